@@ -1,0 +1,27 @@
+//! The only user of SQLite: guarded connections, introspection, loading a state and running a query.
+
+mod authorizer;
+mod catalog;
+mod failure;
+mod file;
+mod instruments;
+mod math;
+mod older;
+mod prepared;
+#[allow(unsafe_code, reason = "SQLite's allocator, clock and test hooks have no safe wrapper")]
+mod process;
+mod sandbox;
+mod script;
+mod session;
+mod source;
+
+pub use failure::{Category, Failure};
+pub use instruments::{BLUR, SEEN, Sighting, TIEBREAK};
+pub use prepared::{Handle, Prepared};
+pub use sandbox::{Flavor, Sandbox, orphan_query, rebuild_statement, select_all};
+pub use session::{Limits, Vetted};
+pub use source::{Slices, Source};
+
+pub fn sqlite_version() -> &'static str {
+    rusqlite::version()
+}

@@ -1,0 +1,183 @@
+//! A private database with a scope's tables, into which one state after another is loaded.
+
+use itertools::Itertools;
+
+use super::failure::{Category, Failure};
+use super::instruments::Instruments;
+use super::prepared::{Handle, Prepared};
+use super::session::Limits;
+use super::{older, script};
+use crate::schema::{Link, Scope, ScopedTable, Storage, ddl};
+use crate::state::{Output, Row, State};
+use crate::tokens::{self, quote};
+
+/// How a sandbox departs from the user's own definitions.
+#[derive(Clone, Copy, Debug)]
+pub enum Flavor<'a> {
+    /// The tables, indexes and views as written, without triggers.
+    Faithful,
+    /// With the triggers too.
+    Triggered,
+    /// Every scan that may run backwards does.
+    Reversed,
+    /// No keys or indexes, so that scans follow the order of insertion, and these views for the scope's own.
+    Keyless { views: &'a [String] },
+    /// Computes what `queries` ask as other versions of SQLite might.
+    Older { queries: [&'a str; 2], rounds_up: bool },
+}
+
+pub struct Sandbox {
+    prepared: Prepared,
+    pub instruments: Instruments,
+    inserts: Vec<Option<Handle>>,
+    rebuilds: Vec<Handle>,
+    begin: Handle,
+    rollback: Handle,
+}
+
+impl Sandbox {
+    /// `lax` turns CHECKs off, for supplied rows that break them.
+    pub fn new(scope: &Scope, flavor: Flavor<'_>, lax: bool, limits: Limits) -> Result<Self, Failure> {
+        let mut prepared = Prepared::new(limits)?;
+        let session = prepared.session();
+        let instruments = Instruments::attach(session)?;
+        match flavor {
+            Flavor::Faithful => {}
+            Flavor::Triggered => script::make_randomness_repeatable(session)?,
+            Flavor::Reversed => session.execute("PRAGMA reverse_unordered_selects = ON")?,
+            Flavor::Keyless { .. } => session.execute("PRAGMA automatic_index = OFF")?,
+            Flavor::Older { queries, rounds_up } => {
+                let tables = scope.tables.iter().flat_map(|scoped| &scoped.table.columns);
+                let generated = tables.filter_map(|column| column.generated.as_deref());
+                let views = scope.views.iter().map(|view| view.sql.as_str());
+                older::imitate(session, &views.chain(generated).chain(queries).collect_vec(), rounds_up)?;
+            }
+        }
+        if lax {
+            session.execute("PRAGMA ignore_check_constraints = ON")?;
+        }
+        for sql in definitions(scope, flavor) {
+            session.execute(&sql)?;
+        }
+        let (mut inserts, mut rebuilds) = (Vec::new(), Vec::new());
+        for scoped in &scope.tables {
+            let insert =
+                scoped.table.takes_rows().then(|| prepared.prepare(&insert_statement(scoped, flavor)));
+            inserts.push(insert.transpose()?);
+            rebuilds.extend(rebuild_statement(scoped).map(|sql| prepared.prepare(&sql)).transpose()?);
+        }
+        let (begin, rollback) = (prepared.prepare("BEGIN")?, prepared.prepare("ROLLBACK")?);
+        Ok(Self { prepared, instruments, inserts, rebuilds, begin, rollback })
+    }
+
+    /// Replaces whatever rows were loaded before.
+    pub fn load(&mut self, state: &State) -> Result<(), Failure> {
+        if !self.prepared.session().connection.is_autocommit() {
+            self.prepared.run(self.rollback, &[])?;
+        }
+        self.prepared.run(self.begin, &[])?;
+        for (insert, rows) in self.inserts.iter().zip(&state.tables) {
+            let Some(insert) = *insert else { continue };
+            for row in rows {
+                self.prepared.run(insert, row).map_err(|failure| match failure.category {
+                    // Whatever else stops an INSERT, such as a CHECK that raises, also forbids the row.
+                    Category::Limit | Category::Deadline | Category::Overflow => failure,
+                    _ => Failure { category: Category::Constraint, ..failure },
+                })?;
+            }
+        }
+        self.rebuilds.iter().try_for_each(|&rebuild| self.prepared.run(rebuild, &[]).map(drop))
+    }
+
+    pub fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {
+        self.prepared.prepare(sql)
+    }
+
+    pub fn run(&mut self, handle: Handle) -> Result<Output, Failure> {
+        self.prepared.run(handle, &[])
+    }
+
+    pub fn query(&self, sql: &str) -> Result<Output, Failure> {
+        self.prepared.session().query(sql, &[])
+    }
+
+    /// The rows that the tables now hold, which triggers may have changed.
+    pub fn read_back(&self, scope: &Scope) -> Result<State, Failure> {
+        let rows_of = |scoped: &ScopedTable| match scoped.table.takes_rows() {
+            true => Ok(active_rows(scoped, &self.query(&select_active(scoped))?)),
+            false => Ok(Vec::new()),
+        };
+        Ok(State { tables: scope.tables.iter().map(rows_of).collect::<Result<_, Failure>>()? })
+    }
+
+    pub fn steps_spent(&self) -> u64 {
+        self.prepared.session().steps_spent()
+    }
+}
+
+fn definitions(scope: &Scope, flavor: Flavor<'_>) -> Vec<String> {
+    let tables = scope.tables.iter().map(|scoped| &*scoped.table);
+    if let Flavor::Keyless { views } = flavor {
+        return tables.map(ddl::keyless).chain(views.iter().cloned()).collect();
+    }
+    let indexes = tables.clone().flat_map(|table| &table.indexes).map(|index| &index.sql);
+    let triggers = scope.triggers().filter(|_| matches!(flavor, Flavor::Triggered));
+    let named = scope.views.iter().chain(triggers).map(|definition| &definition.sql);
+    tables.map(|table| &table.sql).chain(indexes).chain(named).cloned().collect()
+}
+
+fn active_names(scoped: &ScopedTable) -> String {
+    tokens::quote_all(scoped.columns().map(|column| column.name.as_str()))
+}
+
+fn insert_statement(scoped: &ScopedTable, flavor: Flavor<'_>) -> String {
+    // OR ABORT keeps a table's ON CONFLICT clause from dropping a row unseen, but it would also
+    // override the clauses inside triggers. Their result is loaded again without them.
+    let verb = if matches!(flavor, Flavor::Triggered) { "INSERT" } else { "INSERT OR ABORT" };
+    let name = quote(&scoped.table.name);
+    match scoped.active.len() {
+        0 => format!("{verb} INTO {name} DEFAULT VALUES"),
+        width => {
+            format!("{verb} INTO {name} ({}) VALUES ({})", active_names(scoped), vec!["?"; width].join(", "))
+        }
+    }
+}
+
+/// The statement that fills a full-text index from its content table.
+pub fn rebuild_statement(scoped: &ScopedTable) -> Option<String> {
+    let name = quote(&scoped.table.name);
+    matches!(scoped.table.storage, Storage::IndexOf(_))
+        .then(|| format!("INSERT INTO {name} ({name}) VALUES ('rebuild')"))
+}
+
+pub(super) fn select_active(scoped: &ScopedTable) -> String {
+    select_all(&scoped.table.name, &scoped.columns().map(|column| column.name.clone()).collect_vec())
+}
+
+/// A query for some columns of every row, in the table's own order. With no columns, it selects NULL.
+pub fn select_all(table: &str, columns: &[String]) -> String {
+    // A qualified name is never taken for a string.
+    let listed = columns.iter().map(|column| format!("t.{}", quote(column))).join(", ");
+    format!(
+        "SELECT {} FROM {} t NOT INDEXED",
+        if columns.is_empty() { "NULL" } else { &listed },
+        quote(table)
+    )
+}
+
+pub(super) fn active_rows(scoped: &ScopedTable, listed: &Output) -> Vec<Row> {
+    listed.rows().map(|row| row[..scoped.active.len()].to_vec()).collect()
+}
+
+/// A query with one row for each child row whose parent is missing. It works for keys to columns that
+/// are not unique, on which `PRAGMA foreign_key_check` raises.
+pub fn orphan_query(scope: &Scope, link: &Link) -> String {
+    let [child, parent] = [link.child, link.parent].map(|table| quote(&scope.tables[table].table.name));
+    let each = |condition: fn(String, String) -> String| {
+        link.names.iter().map(|(from, to)| condition(quote(from), quote(to))).join(" AND ")
+    };
+    // The plus sign makes the parent's affinity and collation decide, as they do for a foreign key.
+    let matched = each(|from, to| format!("p.{to} = +c.{from}"));
+    let unmatched = each(|from, to| format!("c.{from} NOT NULL AND p.{to} IS NULL"));
+    format!("SELECT 1 FROM {child} c LEFT JOIN {parent} p ON {matched} WHERE {unmatched}")
+}

@@ -1,0 +1,72 @@
+//! Runs an untrusted script, a schema or a fixture, in a private database.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex};
+
+use rand::prelude::*;
+use rand_chacha::ChaCha8Rng;
+use rusqlite::functions::FunctionFlags;
+
+use super::authorizer::Policy;
+use super::failure::{Category, Failure};
+use super::session::{Session, locked};
+use crate::tokens;
+
+/// Fails with the line on which the failing statement starts.
+pub fn run(session: &Session, script: &str) -> Result<(), (usize, Failure)> {
+    if let Some(at) = script.find('\0') {
+        return Err((tokens::line_of(script, at), Failure::new(Category::Syntax, "a NUL character")));
+    }
+    for statement in tokens::statements(script).filter(|statement| !changes_nothing(statement.text)) {
+        let (result, _) = session.under(Policy::Script, || session.execute(statement.text));
+        result.map_err(|failure| {
+            (tokens::line_of(script, statement.start), explained(failure, statement.text))
+        })?;
+    }
+    // A dump creates virtual tables by writing to the catalog, which SQLite must then read again.
+    let last_line = |failure| (tokens::line_of(script, script.len()), failure);
+    session.execute("PRAGMA writable_schema = RESET").map_err(last_line)?;
+    session.execute("SELECT count(*) FROM sqlite_schema").map_err(last_line)
+}
+
+/// The shell's `.schema` lists SQLite's own tables, which only SQLite may create. A plain VACUUM only tidies.
+fn changes_nothing(statement: &str) -> bool {
+    match tokens::scan(statement).take(3).collect::<Vec<_>>()[..] {
+        [only] => only.is("VACUUM"),
+        [create, table, name] => {
+            create.is("CREATE") && table.is("TABLE") && name.unquoted().starts_with("sqlite_")
+        }
+        _ => false,
+    }
+}
+
+fn explained(failure: Failure, statement: &str) -> Failure {
+    if statement.starts_with('.') {
+        Failure::new(Category::Syntax, "a dot command of the sqlite3 shell is not SQL")
+    } else if failure.message.contains("authoriz") || failure.message.starts_with("too many attached") {
+        Failure::new(
+            Category::Write,
+            "a script may only change its own database, not attach or write another",
+        )
+    } else {
+        failure
+    }
+}
+
+/// Gives scripts and triggers random numbers that are the same on every run.
+pub fn make_randomness_repeatable(session: &Session) -> Result<(), Failure> {
+    let for_integers = Arc::new(Mutex::new(ChaCha8Rng::seed_from_u64(0)));
+    let for_blobs = AssertUnwindSafe(for_integers.clone());
+    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_INNOCUOUS;
+    let longest = session.limits().value_bytes;
+    let connection = &session.connection;
+    connection
+        .create_scalar_function("random", 0, flags, move |_| Ok(locked(&for_integers).random::<i64>()))?;
+    connection.create_scalar_function("randomblob", 1, flags, move |context| {
+        // One byte too many makes SQLite report its own limit.
+        let mut bytes = vec![0; (context.get::<i64>(0).unwrap_or(1).max(1) as usize).min(longest + 1)];
+        locked(&for_blobs).fill_bytes(&mut bytes);
+        Ok(bytes)
+    })?;
+    Ok(())
+}

@@ -1,0 +1,18 @@
+//! The only user of sqlparser: a query's tree, its text, and what it asks of the rows.
+//!
+//! The user's own text is what runs. Trees only guide the search and explain its findings, so a query
+//! that does not parse here is still checked.
+
+mod dialect;
+mod lower;
+mod model;
+mod print;
+mod resolve;
+mod tree;
+pub mod variants;
+pub mod watch;
+
+pub use lower::{parse, parse_condition};
+pub use model::{Atom, Clause, Formula, Law, Model, Part};
+pub use print::Printer;
+pub use tree::{Binary, Call, Core, Expr, JoinKind, Op, Query, SetOp, Slot};

@@ -1,0 +1,131 @@
+//! What a state must satisfy beyond its schema: a JSON Schema, assertions and a callback.
+
+mod constraints;
+mod outline;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use constraints::Constraints;
+
+use crate::engine::{Source, Vetted};
+use crate::error::{Error, Result};
+use crate::state::TableRows;
+use crate::{text_file, tokens};
+
+type Validator = dyn Fn(&[TableRows]) -> std::result::Result<(), String> + Send + Sync;
+
+/// What is true of the user's data but not declared in its schema. States that break a rule are never findings.
+///
+/// ```
+/// let rules = isitright::Rules::new()
+///     .assertions("prices", "SELECT * FROM product WHERE cents <= 0")?
+///     .validator(|tables| match tables.iter().all(|table| table.rows.len() < 100) {
+///         true => Ok(()),
+///         false => Err("a table is too large".to_owned()),
+///     });
+/// # Ok::<(), isitright::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Rules {
+    pub(crate) constraints: Option<Arc<Constraints>>,
+    assertions: Option<Arc<[Assertion]>>,
+    validator: Option<Arc<Validator>>,
+}
+
+struct Assertion {
+    file: String,
+    line: usize,
+    sql: String,
+}
+
+/// An assertion that the source's schema can run.
+pub struct VettedAssertion {
+    /// What a state that breaks it is counted as.
+    pub reason: String,
+    pub query: Vetted,
+}
+
+impl Rules {
+    /// No rules.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a JSON Schema, in JSON or YAML, of `{"table": [{"column": value}]}`. Errors call it `name`.
+    pub fn constraints(mut self, name: &str, text: &str) -> Result<Self> {
+        self.constraints = Some(Arc::new(Constraints::parse(name, text)?));
+        Ok(self)
+    }
+
+    /// Reads [`Rules::constraints`] from a file.
+    pub fn constraints_file(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.constraints(&path.as_ref().display().to_string(), &text_file::read(path.as_ref())?)
+    }
+
+    /// Sets SELECT statements that must each return no row. Errors call them `name`.
+    pub fn assertions(mut self, name: &str, text: &str) -> Result<Self> {
+        let assertion = |statement: tokens::Statement<'_>| Assertion {
+            file: name.to_owned(),
+            line: tokens::line_of(text, statement.start),
+            sql: statement.text.to_owned(),
+        };
+        let assertions: Arc<[Assertion]> = tokens::statements(text).map(assertion).collect();
+        if assertions.is_empty() {
+            return Err(Error::input(name, "there is no assertion in it"));
+        }
+        self.assertions = Some(assertions);
+        Ok(self)
+    }
+
+    /// Reads [`Rules::assertions`] from a file.
+    pub fn assertions_file(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.assertions(&path.as_ref().display().to_string(), &text_file::read(path.as_ref())?)
+    }
+
+    /// Sets a trusted callback. It sees every table and column of each state, and may reject the state
+    /// with a reason, under which the report counts it.
+    pub fn validator(
+        mut self,
+        validator: impl Fn(&[TableRows]) -> std::result::Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        self.validator = Some(Arc::new(validator));
+        self
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.assertions.is_none() && !self.see_whole_rows()
+    }
+
+    pub(crate) fn see_whole_rows(&self) -> bool {
+        self.constraints.is_some() || self.validator.is_some()
+    }
+
+    /// Checks the rules against the database that they are meant for.
+    pub(crate) fn vet(&self, source: &Source) -> Result<Vec<VettedAssertion>> {
+        if let Some(constraints) = &self.constraints {
+            constraints.check_names(source)?;
+        }
+        let vet = |Assertion { file, line, sql }: &Assertion| {
+            let query = source.vet(sql).map_err(|failure| Error::at_line(file, *line, failure))?;
+            Ok(VettedAssertion { reason: format!("assertion at line {line}"), query })
+        };
+        self.assertions.iter().flat_map(|assertions| assertions.iter()).map(vet).collect()
+    }
+
+    /// Why the JSON Schema or the callback rejects these tables, if one does.
+    pub(crate) fn objection(&self, tables: &[TableRows]) -> Option<String> {
+        let by_callback = || Some(format!("validator: {}", self.validator.as_ref()?(tables).err()?));
+        self.constraints.as_ref().and_then(|constraints| constraints.objection(tables)).or_else(by_callback)
+    }
+}
+
+impl std::fmt::Debug for Rules {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Rules")
+            .field("constraints", &self.constraints.is_some())
+            .field("assertions", &self.assertions.as_ref().map_or(0, |assertions| assertions.len()))
+            .field("validator", &self.validator.is_some())
+            .finish()
+    }
+}
