@@ -33,10 +33,6 @@ impl Moment {
         let timed = self.time.is_some() || unit < Unit::Day;
         (moved.year() > 0).then(|| Self { date: moved.date(), time: timed.then(|| moved.time()) })
     }
-
-    pub fn at(self, time: Option<Time>) -> Self {
-        Self { time, ..self }
-    }
 }
 
 impl From<DateTime> for Moment {

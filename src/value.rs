@@ -160,8 +160,18 @@ impl std::fmt::Display for Value {
 }
 
 /// Control characters, line separators and the marks that reorder text on screen.
-pub(crate) fn is_unprintable(character: char) -> bool {
+fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text on one line, with an escape for each character that a terminal or a comment would act on.
+pub(crate) fn printable(text: &str) -> String {
+    let shown = |character: char| match character {
+        '\t' => "    ".to_owned(),
+        _ if is_unprintable(character) => character.escape_default().to_string(),
+        _ => character.to_string(),
+    };
+    text.chars().map(shown).collect()
 }
 
 /// A value with its kind. Numbers are strings, so that a JavaScript reader loses no digit.

@@ -45,11 +45,6 @@ impl Prepared {
         self.0.with_dependent_mut(|session, statements| session.run(&mut statements[handle.0], parameters))
     }
 
-    /// The first value that a statement returns, or `None` if it fails.
-    pub fn value(&mut self, handle: Handle, parameters: &[Value]) -> Option<Value> {
-        self.run(handle, parameters).ok()?.values.into_iter().next()
-    }
-
     /// The value of an expression that reads no table.
     pub fn evaluate(&self, expression: &str) -> Option<Value> {
         self.session().query(&format!("SELECT {expression}"), &[]).ok()?.values.into_iter().next()

@@ -110,6 +110,10 @@ impl Sandbox {
         Ok(State { tables: scope.tables.iter().map(rows_of).collect::<Result<_, Failure>>()? })
     }
 
+    pub fn limit_steps(&self, steps: u64) {
+        self.prepared.session().limit_steps(steps);
+    }
+
     pub fn steps_spent(&self) -> u64 {
         self.prepared.session().steps_spent()
     }

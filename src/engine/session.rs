@@ -32,6 +32,22 @@ pub struct Limits {
     pub deadline: Option<Instant>,
 }
 
+impl Limits {
+    /// The user's own rows are many and may be large, but each query runs on them only once.
+    pub fn for_supplied_rows(self) -> Self {
+        Self {
+            steps: self.steps.saturating_mul(50),
+            rows: self.rows.saturating_mul(20),
+            value_bytes: self.value_bytes.saturating_mul(200),
+            ..self
+        }
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
 /// A query that SQLite prepares and that only reads.
 #[derive(Clone, Debug)]
 pub struct Vetted {
@@ -98,6 +114,10 @@ impl Session {
         let value_bytes = i32::try_from(limits.value_bytes).unwrap_or(i32::MAX);
         self.connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, value_bytes)?;
         Ok(())
+    }
+
+    pub fn limit_steps(&self, steps: u64) {
+        self.limits.set(Limits { steps, ..self.limits.get() });
     }
 
     pub fn steps_spent(&self) -> u64 {

@@ -193,6 +193,16 @@ impl<'a> Oracle<'a> {
         Ok(firmness)
     }
 
+    /// Whether SQLite compiles both queries to the same instructions.
+    pub fn is_same_program(&self) -> bool {
+        let [reference, candidate] =
+            self.problem.texts().map(|sql| self.main.sandbox.query(&format!("EXPLAIN {sql}")).ok());
+        // The listing shows a blob only up to its first zero byte.
+        let is_whole =
+            |listing: &Output| listing.rows().all(|row| row[1].as_str() != Some("Blob") || row[5].is_null());
+        reference.as_ref().is_some_and(is_whole) && reference == candidate
+    }
+
     pub fn steps_spent(&self) -> u64 {
         self.main.sandbox.steps_spent() + self.tie_labs.steps_spent()
     }

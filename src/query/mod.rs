@@ -12,7 +12,6 @@ mod tree;
 pub mod variants;
 pub mod watch;
 
-pub use lower::{parse, parse_condition};
-pub use model::{Atom, Clause, Formula, Law, Model, Part};
+pub use model::{Atom, Clause, Formula, Model};
 pub use print::Printer;
-pub use tree::{Binary, Call, Core, Expr, JoinKind, Op, Query, SetOp, Slot};
+pub use tree::{Binary, Call, Expr, Op, Slot};

@@ -1,5 +1,6 @@
 //! What two queries ask of the rows, in terms of base columns, and where they part.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -51,10 +52,13 @@ pub struct Law {
     pub instance: usize,
     /// The row is forbidden if this is true.
     pub breach: Formula,
+    /// The atoms of `breach`.
+    pub atoms: std::ops::Range<usize>,
+    pub slots: Vec<Slot>,
 }
 
 /// A clause of a query.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Clause {
@@ -183,6 +187,16 @@ impl Model {
         self.instances.len() - 1
     }
 
+    /// Adds a law made of the atoms from `first_atom` on, unless they read other rows too.
+    pub(super) fn add_law(&mut self, instance: usize, breach: Formula, first_atom: usize) {
+        let atoms = first_atom..self.atoms.len();
+        let slots: Vec<Slot> =
+            self.atoms[first_atom..].iter().flat_map(|atom| atom.slots.clone()).unique().collect();
+        if slots.iter().all(|slot| slot.instance == instance) {
+            self.laws.push(Law { instance, breach, atoms, slots });
+        }
+    }
+
     pub fn column_of(&self, slot: Slot) -> ColumnId {
         ColumnId { table: self.instances[slot.instance], column: slot.column }
     }
@@ -223,6 +237,12 @@ impl Model {
 }
 
 impl Atom {
+    /// Whether it is a BETWEEN or an inequality.
+    pub fn is_range(&self) -> bool {
+        matches!(self.expr, Expr::Apply(Op::Between, _))
+            || self.expr.as_comparison().is_some_and(|(op, ..)| op.level() == Binary::Less.level())
+    }
+
     /// The two cells, if this says no more than that they are equal.
     pub fn as_equality(&self) -> Option<[Slot; 2]> {
         match self.expr.as_comparison()? {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::lower;
-use super::model::{Atom, Clause, Formula, Law, Model, Part, flattened, is_tally, tally};
+use super::model::{Atom, Clause, Formula, Model, Part, flattened, is_tally, tally};
 use super::print::Printer;
 use super::tree::{
     Binary, Call, Constraint, Core, Cte, Expr, Item, Join, JoinKind, Name, Op, Query, Select, SetOp, Slot,
@@ -88,21 +88,22 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn check(&mut self, table: usize, condition: &Expr) {
-        let instance = self.model.instances.len();
+        let (instance, first_atom) = (self.model.instances.len(), self.model.atoms.len());
         let sources = vec![(self.scope.tables[table].table.name.clone(), self.base_table(table).columns)];
         let holds = self.condition(condition, &Names { sources, ..Names::default() });
-        self.model.laws.push(Law { instance, breach: Formula::Not(Box::new(holds)) });
+        self.model.add_law(instance, Formula::Not(Box::new(holds)), first_atom);
     }
 
     /// An assertion that filters one table is a law for that table's rows. Others only give hints.
     pub fn assertion(&mut self, query: &Query) {
+        let first_atom = self.model.atoms.len();
         let needs = self.query(query, None).needs;
         let is_grouped = |core: &Core| matches!(core, Core::Select(select) if select.having.is_some());
         if let [Formula::Row(instance), rest @ ..] = needs.as_slice()
             && !rest.iter().any(|need| matches!(need, Formula::Row(_)))
             && !query.cores().any(is_grouped)
         {
-            self.model.laws.push(Law { instance: *instance, breach: Formula::All(rest.to_vec()) });
+            self.model.add_law(*instance, Formula::All(rest.to_vec()), first_atom);
         }
     }
 

@@ -134,7 +134,7 @@ pub struct Name {
 }
 
 /// An active column of one use of a table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {
     pub instance: usize,
     pub column: usize,

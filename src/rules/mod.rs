@@ -93,6 +93,17 @@ impl Rules {
         self
     }
 
+    pub(crate) fn with_files(
+        mut self,
+        constraints: Option<&Path>,
+        assertions: Option<&Path>,
+    ) -> Result<Self> {
+        if let Some(path) = constraints {
+            self = self.constraints_file(path)?;
+        }
+        assertions.map_or(Ok(self.clone()), |path| self.assertions_file(path))
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.assertions.is_none() && !self.see_whole_rows()
     }

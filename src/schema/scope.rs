@@ -76,10 +76,6 @@ impl ScopedTable {
         self.active.iter().map(|&at| &self.table.columns[at])
     }
 
-    pub fn active_named(&self, name: &str) -> Option<usize> {
-        self.columns().position(|column| column.name.eq_ignore_ascii_case(name))
-    }
-
     /// Whether two rows would break a unique key together.
     pub fn collide(&self, key: &[usize], a: &Row, b: &Row) -> bool {
         key.iter().all(|&at| !a[at].is_null() && self.column(at).same(&a[at], &b[at]))

@@ -1,0 +1,96 @@
+//! What a check is given: a database and a pair of queries.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::engine::Source;
+use crate::error::Result;
+use crate::options::Options;
+use crate::rules::Rules;
+use crate::text_file;
+
+/// A schema and the rows that came with it. It is only ever read.
+///
+/// Checks on one `Database` take turns; open one for each thread to run them at once.
+pub struct Database(Mutex<Source>);
+
+impl Database {
+    /// Opens a SQLite file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_within(path.as_ref(), &Options::default())
+    }
+
+    /// Runs a SQL script in a private database: definitions, with or without rows. Errors call it `name`.
+    pub fn from_script(name: &str, script: &str) -> Result<Self> {
+        Self::from_script_within(name, script, &Options::default())
+    }
+
+    /// Reads [`Database::from_script`] from a file.
+    pub fn from_script_file(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_script_file_within(path.as_ref(), &Options::default())
+    }
+
+    pub(crate) fn open_within(path: &Path, options: &Options) -> Result<Self> {
+        Ok(Self(Mutex::new(Source::open(path, options.limits()?.for_supplied_rows())?)))
+    }
+
+    pub(crate) fn from_script_within(name: &str, script: &str, options: &Options) -> Result<Self> {
+        Ok(Self(Mutex::new(Source::from_script(name, script, options.limits()?.for_supplied_rows())?)))
+    }
+
+    pub(crate) fn from_script_file_within(path: &Path, options: &Options) -> Result<Self> {
+        Self::from_script_within(&path.display().to_string(), &text_file::read_script(path)?, options)
+    }
+
+    /// A validator that panics leaves the source as it was.
+    pub(crate) fn source(&self) -> MutexGuard<'_, Source> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl std::fmt::Debug for Database {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Database").finish_non_exhaustive()
+    }
+}
+
+/// Two queries that should return the same rows.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub(crate) id: String,
+    pub(crate) queries: [String; 2],
+    pub(crate) question: Option<String>,
+    pub(crate) db_id: Option<String>,
+    pub(crate) rules: Rules,
+    pub(crate) metadata: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Case {
+    /// A case named `case`, with no rules.
+    pub fn new(reference_sql: impl Into<String>, candidate_sql: impl Into<String>) -> Self {
+        let (question, db_id, rules, metadata) = Default::default();
+        Self {
+            id: "case".to_owned(),
+            queries: [reference_sql.into(), candidate_sql.into()],
+            question,
+            db_id,
+            rules,
+            metadata,
+        }
+    }
+
+    /// Names the case in its report.
+    pub fn id(self, id: impl Into<String>) -> Self {
+        Self { id: id.into(), ..self }
+    }
+
+    /// Records the question that the queries answer. It does not affect the search.
+    pub fn question(self, question: impl Into<String>) -> Self {
+        Self { question: Some(question.into()), ..self }
+    }
+
+    /// Sets the rules that a witness must pass.
+    pub fn rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
+    }
+}

@@ -1,0 +1,194 @@
+//! The rows that the database came with: what the queries make of them, and a witness among them.
+
+use rand::SeedableRng;
+
+use super::finding::Finding;
+use super::setup::unless_storage;
+use crate::engine::{Category, Failure, Slices, Source};
+use crate::error::Result;
+use crate::evidence::{OriginalState, counted};
+use crate::oracle::{self, Grade, Oracle, Problem, Rigor, Verdict};
+use crate::query::variants;
+use crate::search::{Guide, Random, Side};
+use crate::shrink::Aim;
+use crate::state::{Output, State};
+
+/// How many of each table's first rows lend their values to the search.
+const SAMPLE_ROWS: usize = 16;
+/// Up to this many rows are shrunk as they are. More are first narrowed down inside the source.
+const SMALL_ROWS: usize = 300;
+/// A difference that needs more rows than this gets no witness.
+const LARGEST_ROWS: usize = 100_000;
+const NARROWING_RUNS: usize = 200;
+
+type Results = [std::result::Result<Output, Failure>; 2];
+
+pub struct Supplied {
+    pub samples: State,
+    pub warnings: Vec<String>,
+    /// `None` if the queried tables have no rows.
+    results: Option<Results>,
+    /// What a witness among the rows should show, if the results are not the same.
+    aim: Option<Aim>,
+    /// All of the rows, if there is an aim and they are few.
+    whole: Option<State>,
+}
+
+fn run_both(source: &Source, problem: &Problem<'_>) -> Results {
+    problem.texts().map(|sql| source.query(sql))
+}
+
+fn is_real(failure: &Failure) -> bool {
+    !failure.category.is_limit() && failure.category != Category::Overflow
+}
+
+fn aim_of(source: &Source, problem: &Problem<'_>, results: &Results) -> Option<Aim> {
+    let outputs = match results {
+        [Ok(reference), Ok(candidate)] if !problem.comparison.same(reference, candidate) => {
+            [reference.clone(), candidate.clone()]
+        }
+        [Ok(_), Err(failure)] => return is_real(failure).then_some(Aim::CandidateFailure),
+        _ => return None,
+    };
+    let tie_sorted = |side: usize| {
+        let texts = variants::with_ties_sorted(&problem.queries[side].sql, outputs[side].width, None);
+        Some([source.query(&texts[0]).ok()?, source.query(&texts[1]).ok()?])
+    };
+    let is_excused = problem.comparison.order_compared && oracle::is_tie_order(problem, &outputs, tie_sorted);
+    (!is_excused).then_some(Aim::Difference(Grade::Tie))
+}
+
+impl Supplied {
+    pub fn read(source: &Source, problem: &Problem<'_>) -> Result<Self> {
+        let scope = &problem.scope;
+        let mut supplied =
+            Self { samples: State::default(), warnings: Vec::new(), results: None, aim: None, whole: None };
+        for table in &scope.tables {
+            supplied
+                .samples
+                .tables
+                .push(unless_storage(source, source.first_rows(table, SAMPLE_ROWS))?.unwrap_or_default());
+        }
+        if !scope
+            .tables
+            .iter()
+            .zip(&supplied.samples.tables)
+            .any(|(table, rows)| table.queried && !rows.is_empty())
+        {
+            return Ok(supplied);
+        }
+        let [reference, candidate] = run_both(source, problem).map(|result| unless_storage(source, result));
+        let results = [reference?, candidate?];
+        for (side, result) in Side::BOTH.into_iter().zip(&results) {
+            supplied.warnings.extend(
+                result
+                    .as_ref()
+                    .err()
+                    .map(|failure| format!("on the supplied rows, the {side} does not finish: {failure}")),
+            );
+        }
+        for link in &scope.links {
+            if let Ok(count @ 1..) = unless_storage(source, source.count_orphans(scope, link))? {
+                supplied.warnings.push(format!(
+                    "the foreign key {} is broken by {}",
+                    scope.describe(link),
+                    counted(count, "supplied row")
+                ));
+            }
+        }
+        supplied.aim = aim_of(source, problem, &results);
+        supplied.whole = supplied.aim.and_then(|_| source.state(scope, SMALL_ROWS).ok()?);
+        supplied.results = Some(results);
+        Ok(supplied)
+    }
+
+    pub fn summary(&self) -> OriginalState {
+        let [reference_rows, candidate_rows] =
+            [0, 1].map(|side| Some(self.results.as_ref()?[side].as_ref().ok()?.len()));
+        let is_known = self.aim.is_some() || reference_rows.and(candidate_rows).is_some();
+        OriginalState {
+            outputs_match: is_known.then_some(self.aim.is_none()),
+            reference_rows,
+            candidate_rows,
+        }
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.whole.is_some()
+    }
+
+    pub fn failure(&self, side: Side) -> Option<Failure> {
+        let results =
+            self.results.as_ref().filter(|results| side == Side::Reference || results[0].is_ok())?;
+        results[side as usize].as_ref().err().filter(|failure| is_real(failure)).cloned()
+    }
+
+    /// Whether both queries ran on the rows, and returned something else than they do on none.
+    pub fn gave_rows(&self, oracle: &mut Oracle<'_>) -> bool {
+        let Some([Ok(output), Ok(_)]) = &self.results else { return false };
+        let idle = oracle.judge(&oracle.problem.scope.empty_state());
+        !output.is_empty() && !matches!(idle, Verdict::Same([idle, _]) if idle == *output)
+    }
+
+    /// The best witness among the rows: a valid one if possible, else one as it was observed.
+    pub fn finding(&self, source: &Source, oracle: &mut Oracle<'_>, guide: &Guide<'_>) -> Option<Finding> {
+        let (problem, aim) = (oracle.problem, self.aim?);
+        let rows = self.whole.clone().or_else(|| narrowed(source, problem, aim))?;
+        let mut parented = rows.clone();
+        problem.scope.drop_orphans(&mut parented);
+        let establish = |oracle: &mut Oracle<'_>, state: &State| {
+            let firm = (aim != Aim::CandidateFailure)
+                .then(|| Finding::establish(oracle, guide, state, Aim::Difference(Grade::Weak)));
+            firm.flatten().or_else(|| Finding::establish(oracle, guide, state, aim))
+        };
+        let mut best = establish(oracle, &parented);
+        for (rigor, state) in [(Rigor::SchemaOnly, &parented), (Rigor::AsObserved, &rows)] {
+            if best.as_ref().is_some_and(Finding::is_conclusive) {
+                break;
+            }
+            let Some(observed) =
+                Oracle::new(problem, rigor).ok().and_then(|mut lenient| establish(&mut lenient, state))
+            else {
+                continue;
+            };
+            // The few rows that matter may be valid by themselves, or lack only their parents.
+            let mut mended = observed.witness.state.clone();
+            guide.repair(&mut mended, &mut Random::seed_from_u64(0));
+            best = Finding::better(Finding::better(best, establish(oracle, &mended)), Some(observed));
+        }
+        best
+    }
+}
+
+/// Hides ever more of a large source while its results still differ, and reads what is left.
+fn narrowed(source: &Source, problem: &Problem<'_>, aim: Aim) -> Option<State> {
+    let scope = &problem.scope;
+    let all_of = |table| Some(Vec::from_iter(Some(0..source.count_rows(table).ok()?)));
+    let mut slices: Slices = scope.tables.iter().map(all_of).collect::<Option<_>>()?;
+    let size = |slices: &Slices| slices.iter().flatten().map(|range| range.len()).sum::<usize>();
+    let (mut length, mut runs_left) = (size(&slices).next_power_of_two(), NARROWING_RUNS);
+    while size(&slices) > SMALL_ROWS && length > 1 && runs_left > 0 {
+        length /= 2;
+        // Children first: once they are few, most of their parents can go.
+        for table in (0..slices.len()).rev() {
+            let pieces = |range: &std::ops::Range<usize>| {
+                let end = range.end;
+                range.clone().step_by(length).map(move |start| start..end.min(start + length))
+            };
+            slices[table] = slices[table].iter().flat_map(pieces).collect();
+            for at in (0..slices[table].len()).rev() {
+                if runs_left == 0 || slices[table][at].len() * 2 <= length {
+                    continue;
+                }
+                runs_left -= 1;
+                let piece = slices[table].remove(at);
+                let shown =
+                    source.sliced(scope, &slices, || aim_of(source, problem, &run_both(source, problem)));
+                if !shown.is_ok_and(|shown| shown == Some(aim)) {
+                    slices[table].insert(at, piece);
+                }
+            }
+        }
+    }
+    source.sliced(scope, &slices, || source.state(scope, LARGEST_ROWS)).ok()?.ok()?
+}

@@ -1,0 +1,275 @@
+//! The command line as it is typed, and the typed values that it comes to.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+
+use crate::compare::Ordering;
+use crate::dataset::{Databases, Origin};
+use crate::error::Result;
+use crate::evidence::{CaseReport, Status, Validity};
+use crate::options::Options;
+use crate::rules::Rules;
+use crate::text_file;
+
+const EXAMPLES: &str = "\
+Examples:
+  isitright check --database shop.sqlite --reference gold.sql --candidate model.sql
+  isitright suite --database-dir databases --cases cases.jsonl --fail-on any-counterexample
+  isitright replay --report isitright-output/case_report.json
+
+Exit codes:
+  0  completed
+  1  a replay did not reproduce, or an internal failure
+  2  bad input; for check, also a query that cannot be run or is not supported
+  3  --fail-on matched";
+
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  isitright check --database shop.sqlite --reference gold.sql --candidate model.sql
+  isitright check --schema shop.sql --constraints rules.json \\
+      --reference-sql 'SELECT name FROM customer' --candidate-sql 'SELECT DISTINCT name FROM customer'";
+
+const SUITE_EXAMPLES: &str = r#"Examples:
+  isitright suite --schema shop.sql --cases cases.jsonl
+  isitright suite --database-dir databases --cases cases.jsonl --ordering unordered --jobs 4
+
+A line of the cases file:
+  {"case_id": "q1", "db_id": "shop", "reference_sql": "SELECT ...", "candidate_sql": "SELECT ..."}"#;
+
+const REPLAY_EXAMPLES: &str = "\
+Examples:
+  isitright replay --report isitright-output/case_report.json
+  isitright replay --report case_report.json --fixture edited.sql";
+
+/// Finds a small valid SQLite database on which two SQL queries differ.
+#[derive(Parser)]
+#[command(name = "isitright", version, after_help = EXAMPLES)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Search for a database on which one pair of queries differs
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check(CheckFlags),
+    /// Check every pair in a cases file
+    #[command(after_help = SUITE_EXAMPLES)]
+    Suite(SuiteFlags),
+    /// Rebuild a finding's database and check both recorded outputs
+    #[command(after_help = REPLAY_EXAMPLES)]
+    Replay(ReplayFlags),
+}
+
+#[derive(Args)]
+#[command(
+    group(ArgGroup::new("source").required(true).args(["database", "schema"])),
+    group(ArgGroup::new("the_reference").required(true).args(["reference", "reference_sql"])),
+    group(ArgGroup::new("the_candidate").required(true).args(["candidate", "candidate_sql"])),
+)]
+pub struct CheckFlags {
+    #[command(flatten)]
+    pub source: SourceFlags,
+    /// A file with the query that is taken to be right
+    #[arg(long, value_name = "FILE")]
+    reference: Option<PathBuf>,
+    /// The text of that query
+    #[arg(long, value_name = "SQL", allow_hyphen_values = true)]
+    reference_sql: Option<String>,
+    /// A file with the query to check
+    #[arg(long, value_name = "FILE")]
+    candidate: Option<PathBuf>,
+    /// The text of that query
+    #[arg(long, value_name = "SQL", allow_hyphen_values = true)]
+    candidate_sql: Option<String>,
+    /// The case's name in the report
+    #[arg(long, value_name = "ID", default_value = "case")]
+    pub case_id: String,
+    #[command(flatten)]
+    pub run: RunFlags,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").args(["database", "schema", "database_dir"])))]
+pub struct SuiteFlags {
+    /// One JSON object a line, with reference_sql and candidate_sql
+    #[arg(long, value_name = "FILE")]
+    pub cases: PathBuf,
+    #[command(flatten)]
+    source: SourceFlags,
+    /// A folder with ID/ID.sqlite or ID.sqlite for each db_id
+    #[arg(long, value_name = "DIR")]
+    database_dir: Option<PathBuf>,
+    /// How many cases to check at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub run: RunFlags,
+}
+
+#[derive(Args)]
+pub struct ReplayFlags {
+    /// The case_report.json of a finding
+    #[arg(long, value_name = "FILE")]
+    pub report: PathBuf,
+    /// The script to load [default: the one that the report names]
+    #[arg(long, value_name = "FILE")]
+    pub fixture: Option<PathBuf>,
+    /// Print the result as JSON, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub struct SourceFlags {
+    /// A SQLite file, which is only read
+    #[arg(long, value_name = "FILE")]
+    database: Option<PathBuf>,
+    /// A SQL script: definitions, with or without rows
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct RunFlags {
+    /// Where the reports and fixtures go
+    #[arg(long, value_name = "DIR", default_value = "isitright-output")]
+    pub output_dir: PathBuf,
+    /// Print the report as JSON, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Exit with 3 on such a result
+    #[arg(long, value_enum, value_name = "WHAT", default_value = "none")]
+    pub fail_on: FailOn,
+    /// A JSON Schema (JSON or YAML) that every state must pass
+    #[arg(long, value_name = "FILE", help_heading = "Rules")]
+    constraints: Option<PathBuf>,
+    /// SELECTs that must each return no row on every state
+    #[arg(long, value_name = "FILE", help_heading = "Rules")]
+    assertions: Option<PathBuf>,
+    /// The same inputs and seed give the same report
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed, help_heading = "Search")]
+    seed: u64,
+    /// The most states to generate for one pair; 0 tries only the supplied rows
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_states, help_heading = "Search")]
+    max_states: usize,
+    /// When the order of rows counts
+    #[arg(long, value_enum, value_name = "WHEN", default_value = "auto", help_heading = "Comparison")]
+    ordering: Ordering,
+    /// Let reals differ by this much, relatively or absolutely [default: 1e-9 and 1e-12]
+    #[arg(long, value_name = "X", help_heading = "Comparison")]
+    tolerance: Option<f64>,
+    /// Let the candidate's columns come in any order
+    #[arg(long, help_heading = "Comparison")]
+    any_column_order: bool,
+    /// The instant, in UTC, that 'now' and CURRENT_TIMESTAMP read
+    #[arg(long, value_name = "TIME", default_value_t = Options::default().now, help_heading = "Comparison")]
+    now: String,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct LimitFlags {
+    /// SQLite steps for one run of a query; 50 times as many on the supplied rows
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_steps)]
+    max_steps: u64,
+    /// Rows in one result; 20 times as many on the supplied rows
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_rows)]
+    max_rows: usize,
+    /// Bytes in one value; 200 times as many on the supplied rows
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_value_bytes)]
+    max_value_bytes: usize,
+    /// Megabytes of memory for one statement
+    #[arg(long, value_name = "MB", default_value_t = Options::default().max_memory)]
+    max_memory: usize,
+    /// A wall-clock backstop for one pair
+    #[arg(long, value_name = "SECONDS", default_value_t = Options::default().timeout)]
+    timeout: f64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    /// Never
+    None,
+    /// A counterexample that passes your rules
+    DomainCounterexample,
+    /// A counterexample of any validity; a tie is not one
+    AnyCounterexample,
+    /// Every status but agreement
+    AnyProblem,
+}
+
+impl FailOn {
+    pub fn matches(self, report: &CaseReport) -> bool {
+        let is_found = report.status == Status::CounterexampleFound;
+        match self {
+            Self::None => false,
+            Self::DomainCounterexample => is_found && report.validity == Some(Validity::DomainValidated),
+            Self::AnyCounterexample => is_found,
+            Self::AnyProblem => report.status != Status::AgreementOnTestedStates,
+        }
+    }
+}
+
+impl CheckFlags {
+    pub fn queries(&self) -> Result<[String; 2]> {
+        let text = |file: &Option<PathBuf>, sql: &Option<String>| {
+            file.as_deref().map_or_else(|| Ok(sql.clone().unwrap_or_default()), text_file::read)
+        };
+        Ok([text(&self.reference, &self.reference_sql)?, text(&self.candidate, &self.candidate_sql)?])
+    }
+
+    pub fn query_files(&self) -> impl Iterator<Item = &Path> {
+        [&self.reference, &self.candidate].into_iter().filter_map(Option::as_deref)
+    }
+}
+
+impl SuiteFlags {
+    pub fn databases(&self) -> Databases {
+        self.database_dir.clone().map_or_else(|| self.source.databases(), Databases::Folder)
+    }
+}
+
+impl SourceFlags {
+    pub fn databases(&self) -> Databases {
+        let origin = self.database.clone().map(Origin::File).or(self.schema.clone().map(Origin::ScriptFile));
+        origin.map_or(Databases::None, Databases::One)
+    }
+}
+
+impl RunFlags {
+    pub fn rules(&self) -> Result<Rules> {
+        Rules::new().with_files(self.constraints.as_deref(), self.assertions.as_deref())
+    }
+
+    pub fn rule_files(&self) -> impl Iterator<Item = &Path> {
+        [&self.constraints, &self.assertions].into_iter().filter_map(Option::as_deref)
+    }
+
+    pub fn options(&self) -> Options {
+        let Self { seed, max_states, ordering, tolerance, any_column_order, .. } = *self;
+        Options {
+            seed,
+            max_states,
+            ordering,
+            tolerance,
+            any_column_order,
+            now: self.now.clone(),
+            ..self.limits.options()
+        }
+    }
+}
+
+impl LimitFlags {
+    pub fn options(&self) -> Options {
+        let Self { max_steps, max_rows, max_value_bytes, max_memory, timeout } = *self;
+        Options { max_steps, max_rows, max_value_bytes, max_memory, timeout, ..Options::default() }
+    }
+}

@@ -1,0 +1,157 @@
+//! A cases file: one JSON object a line.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use super::{Databases, Origin};
+use crate::check::Case;
+use crate::error::{Error, Result};
+use crate::options::Options;
+use crate::rules::Rules;
+use crate::text_file;
+
+/// A case with everything that it needs to be checked.
+pub struct Entry {
+    pub line: usize,
+    pub case: Case,
+    pub origin: Origin,
+    pub options: Options,
+}
+
+/// A line of a cases file that could not be checked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BadLine {
+    /// Its number, from 1.
+    pub line: usize,
+    /// Its case's name, if that could be read.
+    pub case_id: Option<String>,
+    /// What is wrong with it.
+    pub message: String,
+}
+
+type Parsed<T> = std::result::Result<T, String>;
+
+/// `rules` and `options` hold for each case that does not set its own.
+pub fn read_cases(
+    path: &Path,
+    databases: &Databases,
+    rules: &Rules,
+    options: &Options,
+) -> Result<(Vec<Entry>, Vec<BadLine>)> {
+    let bytes = text_file::read_as_utf8(path)?;
+    if bytes.trim_ascii().is_empty() {
+        return Err(Error::input(path.display(), "there is no case in it"));
+    }
+    if serde_json::from_slice::<Json>(&bytes)
+        .is_ok_and(|whole| whole.is_array() || bytes.trim_ascii().contains(&b'\n'))
+    {
+        return Err(Error::input(
+            path.display(),
+            "this is one JSON document, but a cases file has one JSON object on each line",
+        ));
+    }
+    let mut reader =
+        Reader { folder: path.with_file_name(""), databases, rules, options, rule_sets: HashMap::new() };
+    let (mut entries, mut bad_lines) = (Vec::new(), Vec::new());
+    let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+    for (line, text) in
+        (1..).zip(bytes.split(|&byte| byte == line_end)).filter(|(_, text)| !text.trim_ascii().is_empty())
+    {
+        let mut case_id = None;
+        let entry = fields(text).and_then(|mut fields| {
+            case_id = take_name(&mut fields, "case_id")?;
+            reader.entry(line, case_id.clone().unwrap_or_else(|| format!("line-{line}")), fields)
+        });
+        match entry {
+            Ok(entry) => entries.push(entry),
+            Err(message) => bad_lines.push(BadLine { line, case_id, message }),
+        }
+    }
+    Ok((entries, bad_lines))
+}
+
+fn fields(line: &[u8]) -> Parsed<Map<String, Json>> {
+    let text =
+        std::str::from_utf8(line).map_err(|_| "the text is not UTF-8; save the file as UTF-8 or UTF-16")?;
+    // Files that were joined end to end have a byte-order mark at each seam.
+    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+        Ok(Json::Object(fields)) => Ok(fields),
+        Ok(_) => Err("it is not a JSON object".to_owned()),
+        Err(error) => {
+            Err(format!("not valid JSON: {}", error.to_string().replace("line 1 column", "column")))
+        }
+    }
+}
+
+fn take_text(fields: &mut Map<String, Json>, name: &str) -> Parsed<Option<String>> {
+    match fields.shift_remove(name) {
+        None | Some(Json::Null) => Ok(None),
+        Some(Json::String(text)) => Ok(Some(text)),
+        Some(_) => Err(format!("{name} must be a string")),
+    }
+}
+
+fn take_name(fields: &mut Map<String, Json>, name: &str) -> Parsed<Option<String>> {
+    if let Some(number) = fields.get_mut(name).filter(|value| value.is_number()) {
+        *number = Json::String(number.to_string());
+    }
+    take_text(fields, name)
+}
+
+struct Reader<'a> {
+    folder: PathBuf,
+    databases: &'a Databases,
+    rules: &'a Rules,
+    options: &'a Options,
+    /// By the paths of their constraints and assertions.
+    rule_sets: HashMap<[Option<String>; 2], Parsed<Rules>>,
+}
+
+impl Reader<'_> {
+    fn entry(&mut self, line: usize, id: String, mut fields: Map<String, Json>) -> Parsed<Entry> {
+        let mut query = |name| take_text(&mut fields, name)?.ok_or_else(|| format!("it has no {name}"));
+        let queries = [query("reference_sql")?, query("candidate_sql")?];
+        let (question, db_id) = (take_text(&mut fields, "question")?, take_name(&mut fields, "db_id")?);
+        let origin = match take_text(&mut fields, "schema")? {
+            Some(script) => Origin::Script(script),
+            None => self.databases.origin(db_id.as_deref())?,
+        };
+        let rules =
+            self.rules([take_text(&mut fields, "constraints")?, take_text(&mut fields, "assertions")?])?;
+        let options = self.options(fields.shift_remove("options").unwrap_or_default())?;
+        Ok(Entry {
+            line,
+            case: Case { id, queries, question, db_id, rules, metadata: fields },
+            origin,
+            options,
+        })
+    }
+
+    fn rules(&mut self, paths: [Option<String>; 2]) -> Parsed<Rules> {
+        let read = |paths: &[Option<String>; 2]| {
+            let [constraints, assertions] =
+                paths.each_ref().map(|path| path.as_ref().map(|path| self.folder.join(path)));
+            self.rules
+                .clone()
+                .with_files(constraints.as_deref(), assertions.as_deref())
+                .map_err(|error| error.to_string())
+        };
+        self.rule_sets.entry(paths).or_insert_with_key(read).clone()
+    }
+
+    fn options(&self, own: Json) -> Parsed<Options> {
+        let own = match own {
+            Json::Null => return Ok(self.options.clone()),
+            Json::Object(own) => own,
+            _ => return Err("options must be an object".to_owned()),
+        };
+        let mut merged = serde_json::to_value(self.options).map_err(|error| error.to_string())?;
+        own.into_iter().for_each(|(name, value)| merged[name] = value);
+        serde_json::from_value(merged).map_err(|error| format!("options: {error}"))
+    }
+}

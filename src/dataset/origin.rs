@@ -1,0 +1,81 @@
+//! Where a case's database comes from.
+
+use std::collections::VecDeque;
+use std::path::{Component, Path, PathBuf};
+
+use crate::check::Database;
+use crate::error::{Error, Result};
+use crate::options::Options;
+
+/// Each open database holds a file and its cache.
+const OPEN_DATABASES: usize = 32;
+
+/// What the user named for the cases that bring no schema of their own.
+#[derive(Clone, Debug, Default)]
+pub enum Databases {
+    #[default]
+    None,
+    One(Origin),
+    Folder(PathBuf),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    File(PathBuf),
+    ScriptFile(PathBuf),
+    Script(String),
+}
+
+impl Databases {
+    pub fn origin(&self, db_id: Option<&str>) -> std::result::Result<Origin, String> {
+        match (self, db_id) {
+            (Self::One(origin), _) => Ok(origin.clone()),
+            (Self::Folder(folder), Some(db_id)) => find(folder, db_id).map(Origin::File),
+            (Self::Folder(_), None) => Err("it has neither a db_id nor a schema".to_owned()),
+            (Self::None, _) => {
+                Err("it has no schema, and no --database, --schema or --database-dir was given".to_owned())
+            }
+        }
+    }
+}
+
+fn find(folder: &Path, db_id: &str) -> std::result::Result<PathBuf, String> {
+    if !matches!(Path::new(db_id).components().collect::<Vec<_>>()[..], [Component::Normal(name)] if name == db_id)
+    {
+        return Err(format!("the db_id {db_id:?} is not a plain name"));
+    }
+    let file = format!("{db_id}.sqlite");
+    let found = [folder.join(db_id).join(&file), folder.join(&file)].into_iter().find(|path| path.is_file());
+    found.ok_or_else(|| format!("there is no {db_id}/{file} or {file} in {}", folder.display()))
+}
+
+impl Origin {
+    pub fn open(&self, options: &Options) -> Result<Database> {
+        match self {
+            Self::File(path) => Database::open_within(path, options),
+            Self::ScriptFile(path) => Database::from_script_file_within(path, options),
+            Self::Script(script) => Database::from_script_within("its schema", script, options),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) | Self::ScriptFile(path) => Some(path),
+            Self::Script(_) => None,
+        }
+    }
+}
+
+/// The databases that one worker used last.
+#[derive(Default)]
+pub struct Shelf(VecDeque<(Origin, Database)>);
+
+impl Shelf {
+    pub fn open(&mut self, origin: &Origin, options: &Options) -> Result<&Database> {
+        let known = self.0.iter().position(|(known, _)| known == origin).and_then(|at| self.0.remove(at));
+        let entry = known.map_or_else(|| Ok::<_, Error>((origin.clone(), origin.open(options)?)), Ok)?;
+        self.0.truncate(OPEN_DATABASES - 1);
+        self.0.push_front(entry);
+        Ok(&self.0[0].1)
+    }
+}

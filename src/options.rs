@@ -1,0 +1,169 @@
+//! The settings of a check.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::compare::{ABSOLUTE_TOLERANCE, Comparison, Ordering, RELATIVE_TOLERANCE};
+use crate::engine::Limits;
+use crate::error::{Error, Result};
+
+pub const DEFAULT_MAX_STATES: usize = 2000;
+
+/// How hard to search, how to compare, and what a query may use. A bad value is reported by the check.
+///
+/// ```
+/// let options = isitright::Options::new().seed(7).ordering(isitright::Ordering::Unordered);
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    pub(crate) seed: u64,
+    pub(crate) max_states: usize,
+    pub(crate) ordering: Ordering,
+    pub(crate) tolerance: Option<f64>,
+    pub(crate) any_column_order: bool,
+    pub(crate) now: String,
+    pub(crate) max_steps: u64,
+    pub(crate) max_rows: usize,
+    pub(crate) max_value_bytes: usize,
+    pub(crate) max_memory: usize,
+    pub(crate) timeout: f64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            max_states: DEFAULT_MAX_STATES,
+            ordering: Ordering::Auto,
+            tolerance: None,
+            any_column_order: false,
+            now: "2025-06-15 12:00:00".to_owned(),
+            max_steps: 10_000_000,
+            max_rows: 100_000,
+            max_value_bytes: 100_000,
+            max_memory: 512,
+            timeout: 60.0,
+        }
+    }
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Seeds the generator. The same inputs and seed give the same report.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The most states to generate. With 0, only the supplied rows are tried.
+    pub fn max_states(self, max_states: usize) -> Self {
+        Self { max_states, ..self }
+    }
+
+    /// When the order of rows is compared.
+    pub fn ordering(self, ordering: Ordering) -> Self {
+        Self { ordering, ..self }
+    }
+
+    /// Lets reals differ by this much, relatively or absolutely.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    /// Lets the candidate's columns come in any order.
+    pub fn any_column_order(self, any_column_order: bool) -> Self {
+        Self { any_column_order, ..self }
+    }
+
+    /// The instant that `'now'` reads: a date, a date and time in UTC, or one with an offset.
+    pub fn now(self, now: impl Into<String>) -> Self {
+        Self { now: now.into(), ..self }
+    }
+
+    /// SQLite steps for one run of a query on a generated state.
+    pub fn max_steps(self, max_steps: u64) -> Self {
+        Self { max_steps, ..self }
+    }
+
+    /// Rows in one result on a generated state.
+    pub fn max_rows(self, max_rows: usize) -> Self {
+        Self { max_rows, ..self }
+    }
+
+    /// Bytes in one value on a generated state.
+    pub fn max_value_bytes(self, max_value_bytes: usize) -> Self {
+        Self { max_value_bytes, ..self }
+    }
+
+    /// Megabytes of memory for one statement.
+    pub fn max_memory(self, megabytes: usize) -> Self {
+        Self { max_memory: megabytes, ..self }
+    }
+
+    /// A wall-clock backstop for one check.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: timeout.as_secs_f64(), ..self }
+    }
+
+    pub(crate) fn instant(&self) -> Result<Timestamp> {
+        let in_utc = || TimeZone::UTC.to_timestamp(self.now.parse::<DateTime>()?);
+        let instant = self
+            .now
+            .parse()
+            .or_else(|_| in_utc())
+            .ok()
+            .filter(|at| TimeZone::UTC.to_datetime(*at).year() > 0);
+        let cause = || format!("{} is not a date or a time such as 2025-06-15 12:00:00", self.now);
+        instant.ok_or_else(|| Error::input("now", cause()))
+    }
+
+    /// The limits of a check that starts now. Fails if any setting is out of its range.
+    pub(crate) fn limits(&self) -> Result<Limits> {
+        let counts = [
+            ("max_steps", self.max_steps as usize, 1000),
+            ("max_rows", self.max_rows, 1),
+            ("max_value_bytes", self.max_value_bytes, 1000),
+            ("max_memory", self.max_memory, 1),
+        ];
+        if let Some((name, _, least)) = counts.into_iter().find(|(_, count, least)| count < least) {
+            return Err(Error::input(name, format!("it must be at least {least}")));
+        }
+        if self.tolerance.is_some_and(|tolerance| !(0.0..1.0).contains(&tolerance)) {
+            return Err(Error::input("tolerance", "it must be at least 0 and less than 1"));
+        }
+        if self.timeout.is_nan() || self.timeout <= 0.0 {
+            return Err(Error::input("timeout", "it must be more than 0 seconds"));
+        }
+        Ok(Limits {
+            steps: self.max_steps,
+            rows: self.max_rows,
+            value_bytes: self.max_value_bytes,
+            memory_bytes: self.max_memory.saturating_mul(1 << 20),
+            now: self.instant()?.as_millisecond(),
+            deadline: Duration::try_from_secs_f64(self.timeout)
+                .ok()
+                .and_then(|wait| Instant::now().checked_add(wait)),
+        })
+    }
+
+    /// `sorted` is whether each query has a top-level ORDER BY.
+    pub(crate) fn comparison(&self, sorted: [bool; 2]) -> Comparison {
+        let tolerance = self.tolerance.unwrap_or(0.0);
+        Comparison {
+            ordering: self.ordering,
+            order_compared: self.ordering.compares_order(sorted),
+            relative_tolerance: tolerance.max(RELATIVE_TOLERANCE),
+            absolute_tolerance: tolerance.max(ABSOLUTE_TOLERANCE),
+            any_column_order: self.any_column_order,
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Writes each file whole or not at all. A JSON report goes first and comes back last, so one that is
+//! there vouches for the files beside it.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use super::{markdown, to_json};
+use crate::error::{Error, Result};
+use crate::evidence::{CaseReport, FIXTURE_FILE};
+use crate::suite::{CASES_FOLDER, SuiteReport};
+
+pub const CASE_JSON: &str = "case_report.json";
+const CASE_MARKDOWN: &str = "case_report.md";
+const SUITE_JSON: &str = "suite_report.json";
+pub const SUITE_MARKDOWN: &str = "suite_report.md";
+const CASE_FILES: [&str; 3] = [CASE_JSON, CASE_MARKDOWN, FIXTURE_FILE];
+
+impl CaseReport {
+    /// Writes `case_report.json`, `case_report.md` and, for a finding, `counterexample.sql` into a folder,
+    /// in place of any that are there.
+    pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let folder = folder.as_ref();
+        self.check_fixture(folder)?;
+        std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+        CASE_FILES.iter().try_for_each(|name| remove(&folder.join(name)))?;
+        self.write_files(folder)
+    }
+
+    fn check_fixture(&self, folder: &Path) -> Result<()> {
+        match self.fixture.is_some() && self.fixture_sql.is_none() {
+            true => Err(Error::input(
+                folder.display(),
+                "a report that was read from JSON has no fixture to write",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    fn write_files(&self, folder: &Path) -> Result<()> {
+        let report = Self { fixture: self.fixture.as_ref().map(|_| FIXTURE_FILE.to_owned()), ..self.clone() };
+        if let Some(sql) = &report.fixture_sql {
+            write(&folder.join(FIXTURE_FILE), sql)?;
+        }
+        write(&folder.join(CASE_MARKDOWN), &markdown::case(&report))?;
+        write(&folder.join(CASE_JSON), &to_json(&report)?)
+    }
+}
+
+impl SuiteReport {
+    /// Writes `suite_report.json`, `suite_report.md` and each finding's files under `cases/`, and removes
+    /// those of an earlier run.
+    pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let folder = folder.as_ref();
+        self.cases.iter().try_for_each(|case| case.check_fixture(folder))?;
+        std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+        [SUITE_JSON, SUITE_MARKDOWN].iter().try_for_each(|name| remove(&folder.join(name)))?;
+        for stale in case_folders(folder) {
+            CASE_FILES.iter().try_for_each(|name| remove(&stale.join(name)))?;
+            // A folder in which the user has put files of their own stays.
+            let _ = std::fs::remove_dir(stale);
+        }
+        for case in &self.cases {
+            let Some(own) = case.fixture.as_ref().map(|fixture| folder.join(fixture).with_file_name(""))
+            else {
+                continue;
+            };
+            std::fs::create_dir_all(&own).map_err(Error::writing(&own))?;
+            case.write_files(&own)?;
+        }
+        write(&folder.join(SUITE_MARKDOWN), &markdown::suite(self))?;
+        write(&folder.join(SUITE_JSON), &to_json(self)?)
+    }
+}
+
+/// The folders that a suite wrote, known by their leading line numbers. Links are not followed.
+fn case_folders(folder: &Path) -> Vec<PathBuf> {
+    let is_ours = |entry: &std::fs::DirEntry| {
+        let name = entry.file_name();
+        let number = name.to_str().and_then(|name| name.split_once('-')).map(|(number, _)| number);
+        number.is_some_and(|number| number.len() >= 4 && number.bytes().all(|byte| byte.is_ascii_digit()))
+            && entry.file_type().is_ok_and(|kind| kind.is_dir())
+    };
+    folder
+        .join(CASES_FOLDER)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(is_ours)
+        .map(|entry| entry.path())
+        .collect()
+}
+
+/// Fails if the folder cannot be written, or if writing a report there would replace one of `inputs`.
+pub fn check_destination<'a>(
+    folder: &Path,
+    is_suite: bool,
+    inputs: impl Iterator<Item = &'a Path>,
+) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+    tempfile::tempfile_in(folder).map_err(Error::writing(folder))?;
+    let real = folder.canonicalize().map_err(Error::writing(folder))?;
+    let is_replaced = |input: &Path| {
+        let is_among =
+            |names: &[&str]| input.file_name().is_some_and(|own| names.iter().any(|name| own == *name));
+        match is_suite {
+            true if input.parent() == Some(&real) => is_among(&[SUITE_JSON, SUITE_MARKDOWN]),
+            true => input.starts_with(real.join(CASES_FOLDER)) && is_among(&CASE_FILES),
+            false => input.parent() == Some(&real) && is_among(&CASE_FILES),
+        }
+    };
+    match inputs.into_iter().find(|input| input.canonicalize().is_ok_and(|input| is_replaced(&input))) {
+        Some(input) => Err(Error::input(
+            input.display(),
+            "the report would replace this input; choose another --output-dir",
+        )),
+        None => Ok(()),
+    }
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::writing(path)(error)),
+        _ => Ok(()),
+    }
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    // Unlike a plain temporary file, this one gets the permissions that any new file would.
+    let create = |draft: &Path| std::fs::File::create_new(draft);
+    let draft = tempfile::Builder::new().prefix(".draft-").make_in(path.with_file_name("."), create);
+    let mut draft = draft.map_err(Error::writing(path))?;
+    draft.write_all(text.as_bytes()).map_err(Error::writing(path))?;
+    draft.persist(path).map(drop).map_err(|error| Error::writing(path)(error.error))
+}

@@ -1,0 +1,112 @@
+//! Reports as Markdown. The user's text never becomes markup.
+
+use itertools::Itertools;
+
+use super::files::CASE_JSON;
+use super::grid::{self, Grid};
+use super::notes;
+use crate::evidence::{CaseReport, Status};
+use crate::suite::SuiteReport;
+use crate::value;
+
+fn escaped(text: &str) -> String {
+    let mut markup = String::new();
+    for character in value::printable(text).chars() {
+        match character {
+            '<' => markup += "&lt;",
+            '&' => markup += "&amp;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '#' | '~' | '$' | '!' => {
+                markup.extend(['\\', character])
+            }
+            _ => markup.push(character),
+        }
+    }
+    markup
+}
+
+fn fenced(sql: &str) -> String {
+    let longest_run = sql.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}sql\n{}\n{fence}\n", sql.trim().lines().map(value::printable).join("\n"))
+}
+
+fn table_row(cells: impl IntoIterator<Item = String>) -> String {
+    format!("| {} |\n", cells.into_iter().join(" | "))
+}
+
+fn table_head(names: &[&str]) -> String {
+    table_row(names.iter().map(|name| escaped(name))) + &table_row(names.iter().map(|_| "---".to_owned()))
+}
+
+fn table(grid: &Grid) -> String {
+    let mut text = format!("### {}\n", escaped(&grid.title));
+    if !grid.rows.is_empty() && !grid.header.is_empty() {
+        let marks = grid.side.map(|_| "differs");
+        text +=
+            &format!("\n{}", table_head(&grid.header.iter().map(String::as_str).chain(marks).collect_vec()));
+        for (differs, cells) in &grid.rows {
+            let mark = marks.map(|_| if *differs { "yes" } else { "" }.to_owned());
+            text += &table_row(cells.iter().map(|cell| escaped(cell)).chain(mark));
+        }
+    }
+    text + &grid.rest.iter().map(|rest| format!("\n…{rest}.\n")).join("")
+}
+
+fn list(title: &str, items: impl IntoIterator<Item = String>) -> Option<String> {
+    let items = items.into_iter().map(|item| format!("- {}\n", escaped(&item))).join("");
+    (!items.is_empty()).then(|| format!("## {title}\n\n{items}"))
+}
+
+pub fn case(report: &CaseReport) -> String {
+    let mut blocks =
+        vec![format!("# {}\n", escaped(&report.case_id)), format!("**{}**\n", escaped(&report.headline))];
+    let validity = report.validity.iter().map(|validity| format!(", validity `{validity}`")).join("");
+    blocks.push(format!("Status `{}`{validity}, attribution `{}`.\n", report.status, report.attribution));
+    blocks.extend(report.question.iter().map(|question| format!("Question: {}\n", escaped(question))));
+    blocks.push(format!("## Reference\n\n{}", fenced(&report.reference_sql)));
+    blocks.push(format!("## Candidate\n\n{}", fenced(&report.candidate_sql)));
+    if let Some(fixture) = &report.fixture {
+        blocks.push(format!("## Witness\n\n[{fixture}]({fixture}) builds it, and `isitright replay --report {CASE_JSON}` checks it.\n"));
+        blocks.extend(grid::of(report).iter().map(table));
+    }
+    blocks.extend(list("Notes", notes::of_case(report)));
+    blocks.extend(list("Warnings", report.warnings.clone()));
+    blocks.push(format!(
+        "Seed {}, SQLite {}, clock frozen at {}.\n",
+        report.search.seed, report.sqlite_version, report.now
+    ));
+    blocks.join("\n")
+}
+
+pub fn suite(report: &SuiteReport) -> String {
+    let counts = report
+        .summary
+        .statuses
+        .iter()
+        .map(|(status, count)| table_row([format!("`{status}`"), count.to_string()]));
+    let mut blocks = vec![
+        "# Suite report\n".to_owned(),
+        format!("**{}**\n", notes::suite_headline(report)),
+        table_head(&["Status", "Cases"]) + &counts.collect::<String>(),
+    ];
+    blocks.extend(list(
+        "Lines that could not be checked",
+        report.bad_lines.iter().map(|bad| format!("Line {}: {}", bad.line, bad.message)),
+    ));
+    blocks.extend(list("Warnings", report.warnings.clone()));
+    let row = |case: &CaseReport| {
+        let name = match case.fixture.as_ref().and_then(|fixture| fixture.rsplit_once('/')) {
+            Some((folder, _)) => format!("[{}]({folder}/case_report.md)", escaped(&case.case_id)),
+            None => escaped(&case.case_id),
+        };
+        let validity = case.validity.iter().map(|validity| format!("`{validity}`")).join("");
+        table_row([name, format!("`{}`", case.status), validity, escaped(notes::gist(case))])
+    };
+    let rows: String = report.cases.iter().map(row).collect();
+    blocks
+        .push(format!("## Cases\n\n{}{rows}", table_head(&["Case", "Status", "Validity", "What was found"])));
+    if report.summary.statuses.contains_key(&Status::AgreementOnTestedStates) {
+        blocks.push("Agreement holds for the tested states only.\n".to_owned());
+    }
+    blocks.join("\n")
+}

@@ -1,0 +1,15 @@
+//! Reports as files, as Markdown and on a terminal.
+
+mod files;
+mod grid;
+mod markdown;
+mod notes;
+pub mod terminal;
+
+pub use files::check_destination;
+
+pub fn to_json(report: &impl serde::Serialize) -> crate::error::Result<String> {
+    let json = serde_json::to_string_pretty(report)
+        .map_err(|error| crate::error::Error::Internal(error.to_string()))?;
+    Ok(json + "\n")
+}

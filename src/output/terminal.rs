@@ -1,0 +1,169 @@
+//! The one home of the terminal: colour, tables and the progress bar. The user's text never moves the cursor.
+
+use std::io::Write;
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::files::{CASE_JSON, SUITE_MARKDOWN};
+use super::grid::{self, Grid};
+use super::notes;
+use crate::error::{Error, Result};
+use crate::evidence::{CaseReport, Replay, Status, counted};
+use crate::search::Side;
+use crate::suite::SuiteReport;
+use crate::value::printable;
+
+const TOP_FINDINGS: usize = 10;
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+
+fn styled(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", printable(text))
+}
+
+/// Agreement is not green: it is no pass.
+fn colour_of(status: Status) -> Style {
+    match status {
+        Status::CounterexampleFound => RED,
+        Status::AgreementOnTestedStates => Style::new(),
+        _ => YELLOW,
+    }
+}
+
+/// Colour is kept only for a terminal that wants it.
+pub fn print(text: &str) -> Result<()> {
+    unless_closed(anstream::stdout().write_all(text.as_bytes()))
+}
+
+pub fn print_raw(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout();
+    unless_closed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// A reader that has seen enough is no error.
+fn unless_closed(written: std::io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::writing(Path::new("standard output"))(error))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn complain(style: Style, label: &str, message: &str) {
+    // With standard error gone too, there is no one left to tell.
+    let _ = writeln!(anstream::stderr(), "{}: {}", styled(style.bold(), label), printable(message));
+}
+
+pub fn warn(message: &str) {
+    complain(YELLOW, "warning", message);
+}
+
+pub fn error(message: &str) {
+    complain(RED, "error", message);
+}
+
+/// Draws on standard error, and only if that is a terminal.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn new(total: usize) -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} cases, {eta} left");
+        Self(
+            ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
+        )
+    }
+
+    pub fn advance(&self) {
+        self.0.inc(1);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
+/// A path as one word of a shell command.
+fn shell_word(path: &Path) -> String {
+    let text = printable(&path.display().to_string());
+    let is_plain = text.chars().all(|character| character.is_alphanumeric() || "/._-+".contains(character));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+fn table(grid: &Grid) -> String {
+    let mut lines = vec![styled(BOLD, &grid.title)];
+    if !grid.rows.is_empty() && !grid.header.is_empty() {
+        let all = || std::iter::once(&grid.header).chain(grid.rows.iter().map(|(_, cells)| cells));
+        let widths = (0..grid.header.len())
+            .map(|at| all().map(|cells| cells[at].width()).max().unwrap_or(0))
+            .collect_vec();
+        let line = |cells: &[String]| {
+            let mut padded = cells
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width())));
+            padded.join("  ").trim_end().to_owned()
+        };
+        let (sign, colour) = if grid.side == Some(Side::Reference) { ('-', RED) } else { ('+', GREEN) };
+        lines.push(format!("  {}", styled(DIM, &line(&grid.header))));
+        lines.extend(grid.rows.iter().map(|(differs, cells)| match differs {
+            true => styled(colour, &format!("{sign} {}", line(cells))),
+            false => format!("  {}", line(cells)),
+        }));
+    }
+    lines.extend(grid.rest.iter().map(|rest| format!("  …{rest}")));
+    lines.join("\n") + "\n"
+}
+
+pub fn case(report: &CaseReport, folder: &Path) -> String {
+    let mut blocks = vec![styled(colour_of(report.status).bold(), &report.headline) + "\n"];
+    blocks.extend(grid::of(report).iter().map(table));
+    blocks.push(notes::of_case(report).iter().map(|note| printable(note) + "\n").collect());
+    let path = shell_word(&folder.join(CASE_JSON));
+    blocks.push(match report.fixture {
+        Some(_) => format!("Replay it: isitright replay --report {path}\n"),
+        None => format!("Report: {path}\n"),
+    });
+    blocks.iter().filter(|block| !block.is_empty()).join("\n")
+}
+
+pub fn suite(report: &SuiteReport, folder: &Path) -> String {
+    let count = |(&status, count): (&Status, &usize)| {
+        format!("{count:>7}  {}\n", styled(colour_of(status), &status.to_string()))
+    };
+    let mut blocks = vec![
+        styled(BOLD, &notes::suite_headline(report)) + "\n",
+        report.summary.statuses.iter().map(count).collect(),
+    ];
+    let findings =
+        report.cases.iter().filter(|case| case.status == Status::CounterexampleFound).collect_vec();
+    let finding = |case: &&CaseReport| {
+        let fixture =
+            case.fixture.iter().map(|fixture| styled(DIM, &shell_word(&folder.join(fixture)))).join("");
+        format!("{}: {}\n  {fixture}\n", styled(BOLD, &case.case_id), printable(notes::gist(case)))
+    };
+    blocks.push(findings.iter().take(TOP_FINDINGS).map(finding).collect());
+    if findings.len() > TOP_FINDINGS {
+        blocks.push(format!("…and {}.\n", counted(findings.len() - TOP_FINDINGS, "more finding")));
+    }
+    blocks.push(format!("Report: {}\n", shell_word(&folder.join(SUITE_MARKDOWN))));
+    blocks.iter().filter(|block| !block.is_empty()).join("\n")
+}
+
+pub fn replay(report: &CaseReport, replay: &Replay) -> String {
+    if !replay.reproduced {
+        let mismatches = replay.mismatches.iter().map(|mismatch| format!("  {}\n", printable(mismatch)));
+        return format!("{}\n{}", styled(RED.bold(), "Not reproduced"), mismatches.collect::<String>());
+    }
+    let headline = styled(BOLD, &format!("Reproduced. {}", report.headline)) + "\n";
+    std::iter::once(headline).chain(grid::of(report).iter().map(table)).join("\n")
+}

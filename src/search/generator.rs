@@ -1,0 +1,127 @@
+//! Decides which state to try next: a new one, a change to one that showed something, or a large one.
+
+use rand::prelude::*;
+
+use super::Random;
+use super::coverage::Approach;
+use super::guide::Guide;
+use super::mutate::random_manner;
+use super::stamp::Manner;
+use crate::state::State;
+
+/// The largest group, partition or chain that is built for a constant.
+pub const SIZE_LIMIT: usize = 2000;
+/// States with more rows than this are too slow to go on mutating.
+const CORPUS_ROWS: usize = 48;
+const CORPUS_STATES: usize = 256;
+/// The first states are plain paths through one query, which expose most differences.
+const OPENING: usize = 8;
+/// Ordinary mutations reach this size by themselves.
+const SMALL_SIZE: usize = 2;
+
+pub struct Generator<'a> {
+    guide: &'a Guide<'a>,
+    random: Random,
+    corpus: Vec<State>,
+    /// The sizes still to be built, the smallest last.
+    sizes: Vec<usize>,
+    made: usize,
+}
+
+impl<'a> Generator<'a> {
+    /// `effort` is 1 at the default budget.
+    pub fn new(guide: &'a Guide<'a>, seed: u64, effort: f64) -> Self {
+        let wanted = guide.model.sizes.iter().rev().filter(|size| (SMALL_SIZE..=SIZE_LIMIT).contains(size));
+        let tries = |size: usize| ((4000 / size).clamp(24, 64) as f64 * effort).ceil() as usize;
+        let sizes = wanted.flat_map(|&size| std::iter::repeat_n(size, tries(size))).collect();
+        Self { guide, random: Random::seed_from_u64(seed), corpus: Vec::new(), sizes, made: 0 }
+    }
+
+    pub fn has_sizes_left(&self) -> bool {
+        !self.sizes.is_empty()
+    }
+
+    pub fn keep(&mut self, state: &State) {
+        if state.row_count() > CORPUS_ROWS {
+            return;
+        }
+        if self.corpus.len() == CORPUS_STATES {
+            self.corpus.swap_remove(self.random.random_range(0..CORPUS_STATES));
+        }
+        self.corpus.push(state.clone());
+    }
+
+    pub fn next(&mut self, approaches: &[Approach]) -> State {
+        self.made += 1;
+        let mut state = match self.random.random_range(0..100) {
+            _ if self.made == 1 => self.guide.scope.empty_state(),
+            _ if self.made <= OPENING => self.one_path(self.made % 2, false),
+            _ if self.made > 4 * OPENING && self.made.is_multiple_of(4) && self.has_sizes_left() => {
+                self.sized()
+            }
+            0..22 => self.several_paths(),
+            22..30 if !approaches.is_empty() => self.closer(approaches),
+            _ => self.mutated(),
+        };
+        self.guide.repair(&mut state, &mut self.random);
+        state
+    }
+
+    fn one_path(&mut self, side: usize, deviates: bool) -> State {
+        let mut state = self.guide.scope.empty_state();
+        let reuse = [0.0, 0.5][self.random.random_range(0..2)];
+        self.guide.stamp(&mut state, Manner { side, reuse, overwrites: true, deviates }, &mut self.random);
+        state
+    }
+
+    fn several_paths(&mut self) -> State {
+        let Manner { side, deviates, .. } = random_manner(&mut self.random);
+        let mut state = self.one_path(side, deviates);
+        for _ in 0..self.random.random_range(0..4) {
+            self.guide.stamp(&mut state, random_manner(&mut self.random), &mut self.random);
+        }
+        state
+    }
+
+    /// The smaller of two kept states, since a change to it is likelier to touch what matters.
+    fn kept(&mut self) -> State {
+        let drawn = [(); 2].map(|()| self.corpus.choose(&mut self.random));
+        let smaller = drawn.into_iter().flatten().min_by_key(|state| state.row_count()).cloned();
+        smaller.unwrap_or_else(|| self.several_paths())
+    }
+
+    fn mutated(&mut self) -> State {
+        let mut state = self.kept();
+        for _ in 0..[1, 1, 2, 2, 3, 5][self.random.random_range(0..6)] {
+            self.guide.mutate(&mut state, &mut self.random);
+        }
+        state
+    }
+
+    fn closer(&mut self, approaches: &[Approach]) -> State {
+        let Approach { mark, gap, state } = &approaches[self.random.random_range(0..approaches.len())];
+        let mut state = state.clone();
+        let is_moved = state.row_count() <= 4 * CORPUS_ROWS
+            && self.guide.close_in(&mut state, *mark, *gap, &mut self.random).is_some();
+        if is_moved { state } else { self.mutated() }
+    }
+
+    fn sized(&mut self) -> State {
+        let size = self.sizes.pop().unwrap_or(SMALL_SIZE);
+        let mut state = match self.random.random_range(0..5) {
+            0..3 => self.one_path(self.sizes.len() % 2, false),
+            3 => self.several_paths(),
+            _ => self.kept(),
+        };
+        self.guide.repair(&mut state, &mut self.random);
+        // With the row that is copied, these make one row fewer than the constant, as many, and more.
+        let copies = size + [0, 1, 1, 1, 2, 2, 2, 3][self.random.random_range(0..8)] - 2;
+        if !(self.random.random_bool(0.4) && self.guide.chain(&mut state, copies + 1, &mut self.random)) {
+            self.guide.multiply(&mut state, copies, &mut self.random);
+        }
+        if self.random.random_bool(0.3) {
+            self.guide.mutate(&mut state, &mut self.random);
+        }
+        state
+    }
+}

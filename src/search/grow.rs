@@ -1,0 +1,155 @@
+//! Multiplies some rows of a state into a group, many groups or a chain of a given size.
+
+use rand::prelude::*;
+
+use super::guide::Guide;
+use super::{Random, line};
+use crate::query::Atom;
+use crate::state::{Cell, ColumnId, State};
+use crate::value::Value;
+
+/// The rows to copy, and the cells that get a new value in each copy.
+struct Pattern {
+    rows: Vec<(usize, usize)>,
+    /// Cells with one value that must stay equal, and the distance between two copies of it.
+    runs: Vec<(Vec<Cell>, i64)>,
+    copies: usize,
+    /// Whether a row is copied along with a row that it joins, and not only with its child.
+    spreads: bool,
+}
+
+impl Pattern {
+    fn varies(&self, cell: Cell) -> bool {
+        self.runs.iter().any(|(cells, _)| cells.contains(&cell))
+    }
+}
+
+impl Guide<'_> {
+    pub(super) fn some_row(&self, state: &State, random: &mut Random) -> Option<(usize, usize)> {
+        let has_rows = |&table: &usize| self.scope.tables[table].queried && !state.tables[table].is_empty();
+        let table = (0..state.tables.len()).filter(has_rows).choose(random)?;
+        Some((table, random.random_range(0..state.tables[table].len())))
+    }
+
+    /// Adds copies of a row, and of the rows that its new keys and values then call for.
+    pub(super) fn multiply(&self, state: &mut State, copies: usize, random: &mut Random) {
+        let Some(first) = self.some_row(state, random) else { return };
+        let mut pattern =
+            Pattern { rows: vec![first], runs: Vec::new(), copies, spreads: random.random_bool(0.7) };
+        let variety = [0.0, 0.0, 0.3, 0.6, 1.0][random.random_range(0..5)];
+        let mut next = 0;
+        while let Some(&(table, row)) = pattern.rows.get(next) {
+            let (scoped, cell) = (&self.scope.tables[table], |column| Cell { table, row, column });
+            for column in (0..scoped.active.len()).filter(|&column| scoped.read[column]) {
+                if random.random_bool(variety) && !pattern.varies(cell(column)) {
+                    self.vary(state, cell(column), &mut pattern, random);
+                }
+            }
+            for key in &scoped.keys {
+                let mut cells: Vec<Cell> = key.iter().map(|&column| cell(column)).collect();
+                cells.shuffle(random);
+                if !cells.iter().any(|&cell| pattern.varies(cell) || state[cell].is_null()) {
+                    cells.iter().any(|&cell| self.vary(state, cell, &mut pattern, random));
+                }
+            }
+            next += 1;
+        }
+        for copy in 1..=copies as i64 {
+            for &(table, row) in &pattern.rows {
+                let mut values = state.tables[table][row].clone();
+                for (cells, stride) in &pattern.runs {
+                    for &cell in cells.iter().filter(|cell| (cell.table, cell.row) == (table, row)) {
+                        let stepped = self.stepped(&state[cells[0]], cell, copy * stride);
+                        stepped.into_iter().for_each(|value| values[cell.column] = value);
+                    }
+                }
+                state.tables[table].push(values);
+            }
+        }
+    }
+
+    fn stepped(&self, value: &Value, cell: Cell, distance: i64) -> Option<Value> {
+        self.domain(cell).admit(&line::successor(value, distance)?)
+    }
+
+    /// Makes a cell differ in each copy, if it can without changing what the filters make of it.
+    fn vary(&self, state: &State, cell: Cell, pattern: &mut Pattern, random: &mut Random) -> bool {
+        let twins = self.twins(state, cell);
+        let is_needed = |twin: &Cell| {
+            let is_parent = self.scope.links.iter().any(|link| {
+                link.parent == twin.table && link.pairs.iter().any(|&(_, target)| target == twin.column)
+            });
+            *twin == cell || (twin.column_id() != cell.column_id() && (pattern.spreads || is_parent))
+        };
+        let mut cells: Vec<Cell> =
+            twins.into_iter().filter(is_needed).filter(|&twin| !pattern.varies(twin)).collect();
+        cells.sort_by_key(|&twin| twin != cell);
+        // Copies of two values of one column must not run into each other.
+        let positions = || state.values(cell.column_id()).filter_map(line::position);
+        let span = positions().fold(f64::MIN, f64::max) - positions().fold(f64::MAX, f64::min);
+        let stride = if (0.0..1e6).contains(&span) { span as i64 + 1 } else { 1 };
+        let mut strides = vec![stride, -stride, 1, -1];
+        if self.domain(cell).meant.is_dated() && random.random_bool(0.4) {
+            strides.insert(0, [31, 366][random.random_range(0..2)]);
+        } else if !self.is_unique(cell.column_id()) && random.random_bool(0.3) {
+            strides.swap(0, 1);
+        }
+        let keeps_filters = |&stride: &i64| {
+            cells.iter().all(|&twin| {
+                let last = self.stepped(&state[cell], twin, stride * pattern.copies as i64);
+                last.is_some_and(|last| self.is_filtered_alike(twin.column_id(), &state[twin], &last))
+            })
+        };
+        let Some(stride) = strides.into_iter().find(keeps_filters) else { return false };
+        for twin in &cells {
+            if !pattern.rows.contains(&(twin.table, twin.row)) {
+                pattern.rows.push((twin.table, twin.row));
+            }
+        }
+        pattern.runs.push((cells, stride));
+        true
+    }
+
+    /// Whether every predicate on this column alone that holds for `old` holds for `new`.
+    fn is_filtered_alike(&self, id: ColumnId, old: &Value, new: &Value) -> bool {
+        let is_own = |(at, atom): &(usize, &Atom)| {
+            self.atoms[*at].is_solvable
+                && matches!(atom.slots[..], [slot] if self.model.column_of(slot) == id)
+        };
+        let mut own = self.model.atoms.iter().enumerate().filter(is_own);
+        own.all(|(at, _)| {
+            self.probes.truth(at, &|_| old) != Some(true) || self.probes.truth(at, &|_| new) == Some(true)
+        }) && self.rules_allow(id, new)
+    }
+
+    /// Adds rows that each point at the one before, for recursive queries and self-joins.
+    pub(super) fn chain(&self, state: &mut State, copies: usize, random: &mut Random) -> bool {
+        let Some((table, row)) = self.some_row(state, random) else { return false };
+        let scoped = &self.scope.tables[table];
+        let cells = (0..scoped.active.len()).map(|column| Cell { table, row, column });
+        let can_link = |&(back, own): &(Cell, Cell)| {
+            back != own
+                && self.domain(back).class == self.domain(own).class
+                && !self.is_unique(back.column_id())
+        };
+        let pairs = itertools::iproduct!(cells.clone(), cells.clone()).filter(can_link);
+        let Some((back, own)) = pairs.choose(random) else { return false };
+        let highest = cells
+            .clone()
+            .filter(|&cell| cell == back || cell == own)
+            .flat_map(|cell| state.values(cell.column_id()));
+        let Some(highest) = highest.max_by(|a, b| a.sql_cmp(b)).cloned() else { return false };
+        let mut previous = state[own].clone();
+        for copy in 1..=copies as i64 {
+            let mut values = state.tables[table][row].clone();
+            for cell in cells.clone().filter(|&cell| cell == own || self.is_unique(cell.column_id())) {
+                let start = if cell == own { &highest } else { &state[cell] };
+                self.stepped(start, cell, copy).into_iter().for_each(|value| values[cell.column] = value);
+            }
+            self.domain(back).admit(&previous).into_iter().for_each(|value| values[back.column] = value);
+            previous = values[own.column].clone();
+            state.tables[table].push(values);
+        }
+        true
+    }
+}

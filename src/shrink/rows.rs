@@ -1,0 +1,83 @@
+//! Passes that take rows away.
+
+use std::ops::Range;
+
+use super::Shrinker;
+use crate::oracle::Rigor;
+use crate::schema::Scope;
+use crate::state::{Row, State};
+
+/// Moving children to another parent is only tried in states that a person could read.
+const FEW_ROWS: usize = 40;
+
+pub fn fewer(shrinker: &mut Shrinker<'_, '_>) {
+    loop {
+        let before = shrinker.state.row_count();
+        drop_stretches(shrinker);
+        if shrinker.state.row_count() == before && shrinker.oracle.rigor == Rigor::Full && before <= FEW_ROWS
+        {
+            drop_parents(shrinker);
+        }
+        if shrinker.state.row_count() == before {
+            return;
+        }
+    }
+}
+
+/// Whole tables, then halves and so on, down to single rows.
+fn drop_stretches(shrinker: &mut Shrinker<'_, '_>) {
+    let (scope, cascades) = (shrinker.guide.scope, shrinker.oracle.rigor > Rigor::AsObserved);
+    let mut length = shrinker.state.tables.iter().map(Vec::len).max().unwrap_or(0).next_power_of_two();
+    while length > 0 {
+        for table in 0..scope.tables.len() {
+            let mut end = shrinker.state.tables[table].len();
+            // Shorter stretches of a small table come in their turn.
+            while end > length / 2 && !shrinker.is_spent() {
+                let stretch = end.saturating_sub(length)..end;
+                end = stretch.start;
+                shrinker.attempt(|state| remove(scope, state, table, stretch, cascades));
+                end = end.min(shrinker.state.tables[table].len());
+            }
+        }
+        length /= 2;
+    }
+}
+
+fn remove(scope: &Scope, state: &mut State, table: usize, stretch: Range<usize>, cascades: bool) {
+    let mut removed: Vec<(usize, Vec<Row>)> = vec![(table, state.tables[table].drain(stretch).collect())];
+    while let Some((table, parents)) = removed.pop().filter(|_| cascades) {
+        for link in scope.links.iter().filter(|link| link.parent == table && !parents.is_empty()) {
+            let is_bereft = |child: &Row| {
+                parents.iter().any(|parent| scope.points_at(link, child, parent))
+                    && scope.is_orphan(link, child, state)
+            };
+            let bereft: Vec<bool> = state.tables[link.child].iter().map(is_bereft).collect();
+            let mut bereft = bereft.into_iter();
+            removed.push((
+                link.child,
+                state.tables[link.child].extract_if(.., |_| bereft.next() == Some(true)).collect(),
+            ));
+        }
+    }
+}
+
+/// Takes a parent away and keeps its children, under another parent or under none.
+fn drop_parents(shrinker: &mut Shrinker<'_, '_>) {
+    let guide = shrinker.guide;
+    for table in (0..guide.scope.tables.len())
+        .filter(|&table| guide.scope.links.iter().any(|link| link.parent == table))
+    {
+        for row in (0..shrinker.state.tables[table].len()).rev() {
+            let heirs = (0..shrinker.state.tables[table].len() - 1).take(3).map(Some);
+            heirs.chain([None]).any(|heir| {
+                shrinker.attempt(|state| {
+                    let removed = state.tables[table].remove(row);
+                    match heir.map(|heir| state.tables[table][heir].clone()) {
+                        Some(heir) => guide.repoint_children(state, table, &removed, &heir),
+                        None => guide.unlink_children(state, table, &removed),
+                    }
+                })
+            });
+        }
+    }
+}
