@@ -112,12 +112,14 @@ fn record_no_finding(
     let summary = &report.search;
     let is_admitted = summary.states_tested > 0 || summary.rejections.is_empty();
     let has_rows = summary.states_with_rows > 0 || (is_admitted && supplied.gave_rows(oracle));
+    let has_differed =
+        report.original_state.outputs_match == Some(false) || summary.stopped == Stop::Unconfirmed;
     let reference_failure =
         supplied.failure(Side::Reference).or(search.reference_failure.clone().filter(|_| !is_admitted));
     match (reference_failure.filter(|_| !has_rows), supplied.failure(Side::Candidate)) {
         (Some(failure), _) => record_error(report, QueryError::new(Some(Side::Reference), failure)),
         (_, Some(failure)) => record_error(report, QueryError::new(Some(Side::Candidate), failure)),
-        _ if has_rows && report.original_state.outputs_match != Some(false) => {
+        _ if has_rows && !has_differed => {
             report.status = Status::AgreementOnTestedStates;
         }
         _ => report.status = Status::Inconclusive,

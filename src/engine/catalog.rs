@@ -149,7 +149,8 @@ fn read_columns(session: &Session, table: &mut Table) -> Result<(), Failure> {
             continue;
         }
         let mut column = column(text(name), text(declared), !is_set(not_null) && !is_set(key_position));
-        column.default = ddl::constant_default(&column, default.as_str());
+        // An INTEGER PRIMARY KEY ignores its default.
+        column.default = ddl::constant_default(&column, default.as_str()).filter(|_| !is_set(key_position));
         if let Value::Integer(position @ 1..) = *key_position {
             key_positions.push((position, table.columns.len()));
         }

@@ -18,7 +18,7 @@ pub fn imitate(session: &Session, texts: &[&str], rounds_up: bool) -> Result<(),
     let connection = &session.connection;
     let is_used = |name: &str| texts.iter().any(|sql| tokens::mentions(sql, &[name]));
     process::use_fifteen_digits(connection);
-    for (name, total) in [("sum", Total::Sum), ("total", Total::Total), ("avg", Total::Mean)] {
+    for (name, total) in [("sum", Total::Sum), ("total", Total::RealSum), ("avg", Total::Mean)] {
         connection.create_window_function(name, 1, PURE, total)?;
     }
     connection.create_scalar_function("round", 2, PURE, move |context| {
@@ -75,7 +75,7 @@ fn leading_number(context: &Context<'_>, at: usize) -> Option<f64> {
 /// Sums without the compensation for rounding that SQLite added in 3.43.
 enum Total {
     Sum,
-    Total,
+    RealSum,
     Mean,
 }
 
@@ -103,7 +103,7 @@ impl Total {
     fn of(&self, running: Option<&Running>) -> rusqlite::Result<Bound<Value>> {
         let overflow = |_| rusqlite::Error::UserFunctionError("integer overflow".into());
         Ok(Bound(match (self, running.filter(|running| running.count > 0)) {
-            (Self::Total, None) => Value::Real(0.0),
+            (Self::RealSum, None) => Value::Real(0.0),
             (_, None) => Value::Null,
             (Self::Mean, Some(running)) => Value::Real(running.real / running.count as f64),
             (Self::Sum, Some(running)) if !running.is_inexact => {

@@ -3,6 +3,7 @@
 use super::report::{CaseReport, Status, Validity};
 use crate::cause::Cause;
 use crate::compare::DifferenceKind;
+use crate::search::Stop;
 use crate::state::Output;
 
 /// `1 row`, `2 rows`.
@@ -58,6 +59,9 @@ fn why_inconclusive(report: &CaseReport) -> String {
         _ if report.original_state.outputs_match == Some(false) => {
             "the outputs differ on the supplied rows, but no small witness of that could be confirmed"
                 .to_owned()
+        }
+        _ if search.stopped == Stop::Unconfirmed => {
+            "the outputs differed on some states, but none could be confirmed".to_owned()
         }
         Some((reason, _)) => format!("the states that were tried were rejected ({reason})"),
         None if search.states_tested == 0 => "no state was tested".to_owned(),

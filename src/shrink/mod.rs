@@ -84,6 +84,14 @@ struct Shrinker<'s, 'a> {
 
 impl Shrinker<'_, '_> {
     fn run(&mut self, effort: Effort) -> Option<Shown> {
+        self.simplify(effort);
+        while self.apply(rows::each_row, effort) {
+            self.simplify(effort);
+        }
+        self.look(&self.state.clone(), Effort::Full)
+    }
+
+    fn simplify(&mut self, effort: Effort) {
         let least = self.aim;
         loop {
             self.aim = least;
@@ -107,7 +115,6 @@ impl Shrinker<'_, '_> {
                 break;
             }
         }
-        self.look(&self.state.clone(), Effort::Full)
     }
 
     /// Returns whether the pass changed the state.

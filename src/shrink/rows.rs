@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::Shrinker;
 use crate::oracle::Rigor;
 use crate::schema::Scope;
@@ -10,13 +12,15 @@ use crate::state::{Row, State};
 /// Moving children to another parent is only tried in states that a person could read.
 const FEW_ROWS: usize = 40;
 
+/// A large table is left alone after this many stretches in a row had to stay, until [`each_row`].
+const PATIENCE: usize = 4;
+
 pub fn fewer(shrinker: &mut Shrinker<'_, '_>) {
     loop {
         let before = shrinker.state.row_count();
         drop_stretches(shrinker);
-        if shrinker.state.row_count() == before && shrinker.oracle.rigor == Rigor::Full && before <= FEW_ROWS
-        {
-            drop_parents(shrinker);
+        if shrinker.state.row_count() == before && shrinker.oracle.rigor == Rigor::Full {
+            if before <= FEW_ROWS { drop_parents(shrinker) } else { merge_parents(shrinker) }
         }
         if shrinker.state.row_count() == before {
             return;
@@ -30,16 +34,35 @@ fn drop_stretches(shrinker: &mut Shrinker<'_, '_>) {
     let mut length = shrinker.state.tables.iter().map(Vec::len).max().unwrap_or(0).next_power_of_two();
     while length > 0 {
         for table in 0..scope.tables.len() {
-            let mut end = shrinker.state.tables[table].len();
+            let (mut end, mut failures) = (shrinker.state.tables[table].len(), 0);
             // Shorter stretches of a small table come in their turn.
             while end > length / 2 && !shrinker.is_spent() {
+                if failures == PATIENCE && shrinker.state.tables[table].len() > FEW_ROWS {
+                    end = end.min(length);
+                }
                 let stretch = end.saturating_sub(length)..end;
                 end = stretch.start;
-                shrinker.attempt(|state| remove(scope, state, table, stretch, cascades));
+                let is_gone = shrinker.attempt(|state| remove(scope, state, table, stretch, cascades));
+                failures = if is_gone { 0 } else { failures + 1 };
                 end = end.min(shrinker.state.tables[table].len());
             }
         }
         length /= 2;
+    }
+}
+
+/// Tries every single row of a state in which [`fewer`] may have skipped some.
+pub fn each_row(shrinker: &mut Shrinker<'_, '_>) {
+    let (scope, cascades) = (shrinker.guide.scope, shrinker.oracle.rigor > Rigor::AsObserved);
+    if shrinker.state.tables.iter().all(|rows| rows.len() <= FEW_ROWS) {
+        return;
+    }
+    for table in 0..scope.tables.len() {
+        for row in (0..shrinker.state.tables[table].len()).rev() {
+            if row < shrinker.state.tables[table].len() {
+                shrinker.attempt(|state| remove(scope, state, table, row..row + 1, cascades));
+            }
+        }
     }
 }
 
@@ -64,9 +87,7 @@ fn remove(scope: &Scope, state: &mut State, table: usize, stretch: Range<usize>,
 /// Takes a parent away and keeps its children, under another parent or under none.
 fn drop_parents(shrinker: &mut Shrinker<'_, '_>) {
     let guide = shrinker.guide;
-    for table in (0..guide.scope.tables.len())
-        .filter(|&table| guide.scope.links.iter().any(|link| link.parent == table))
-    {
+    for table in guide.scope.links.iter().map(|link| link.parent).unique() {
         for row in (0..shrinker.state.tables[table].len()).rev() {
             let heirs = (0..shrinker.state.tables[table].len() - 1).take(3).map(Some);
             heirs.chain([None]).any(|heir| {
@@ -79,5 +100,20 @@ fn drop_parents(shrinker: &mut Shrinker<'_, '_>) {
                 })
             });
         }
+    }
+}
+
+/// Puts the children of all but the first one or two parents under the last that is kept.
+fn merge_parents(shrinker: &mut Shrinker<'_, '_>) {
+    let guide = shrinker.guide;
+    for table in guide.scope.links.iter().map(|link| link.parent).unique() {
+        (1..shrinker.state.tables[table].len().min(3)).any(|kept| {
+            shrinker.attempt(|state| {
+                let heir = state.tables[table][kept - 1].clone();
+                for removed in state.tables[table].split_off(kept) {
+                    guide.repoint_children(state, table, &removed, &heir);
+                }
+            })
+        });
     }
 }
