@@ -72,12 +72,22 @@ impl Sandbox {
 
     /// Replaces whatever rows were loaded before.
     pub fn load(&mut self, state: &State) -> Result<(), Failure> {
+        self.load_only(state, |_| true)
+    }
+
+    pub fn load_only(&mut self, state: &State, is_wanted: impl Fn(usize) -> bool) -> Result<(), Failure> {
         if !self.prepared.session().connection.is_autocommit() {
             self.prepared.run(self.rollback, &[])?;
         }
         self.prepared.run(self.begin, &[])?;
-        for (insert, rows) in self.inserts.iter().zip(&state.tables) {
-            let Some(insert) = *insert else { continue };
+        self.add_tables(state, is_wanted)?;
+        self.rebuilds.iter().try_for_each(|&rebuild| self.prepared.run(rebuild, &[]).map(drop))
+    }
+
+    /// Adds the rows of tables that were left out of the last load.
+    pub fn add_tables(&mut self, state: &State, is_wanted: impl Fn(usize) -> bool) -> Result<(), Failure> {
+        for (table, rows) in state.tables.iter().enumerate() {
+            let Some(insert) = self.inserts[table].filter(|_| is_wanted(table)) else { continue };
             for row in rows {
                 self.prepared.run(insert, row).map_err(|failure| match failure.category {
                     // Whatever else stops an INSERT, such as a CHECK that raises, also forbids the row.
@@ -86,7 +96,7 @@ impl Sandbox {
                 })?;
             }
         }
-        self.rebuilds.iter().try_for_each(|&rebuild| self.prepared.run(rebuild, &[]).map(drop))
+        Ok(())
     }
 
     pub fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {

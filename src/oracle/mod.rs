@@ -12,7 +12,7 @@ pub use ties::{Effort, Firmness, Grade};
 use crate::compare::Comparison;
 use crate::engine::{self, Category, Failure, Flavor, Handle, Limits, Sandbox, Vetted};
 use crate::rules::{Rules, VettedAssertion};
-use crate::schema::Scope;
+use crate::schema::{Scope, ScopedTable};
 use crate::state::{Output, State, TableRows};
 use crate::tokens;
 
@@ -131,6 +131,8 @@ pub struct Oracle<'a> {
     triggered_rows: Option<State>,
     assertions: Vec<Handle>,
     orphan_queries: Vec<Handle>,
+    /// For each table, whether it is only there to hold parents, so that it is only loaded for a difference.
+    is_deferred: Vec<bool>,
     order_probes: order::Probes,
     tie_labs: ties::Labs,
     older: versions::Older,
@@ -144,6 +146,11 @@ impl<'a> Oracle<'a> {
             has_triggers.then(|| Sandbox::new(&problem.scope, Flavor::Triggered, false, problem.limits));
         let assertions =
             problem.assertions.iter().map(|assertion| main.sandbox.prepare(&assertion.query.sql));
+        let is_bystander = |scoped: &ScopedTable| {
+            let is_plain =
+                scoped.table.checks.is_empty() && scoped.table.indexes.iter().all(|index| !index.unique);
+            is_plain && !scoped.queried && !has_triggers && problem.rules.is_empty()
+        };
         Ok(Self {
             problem,
             rigor,
@@ -152,6 +159,7 @@ impl<'a> Oracle<'a> {
             triggered: triggered.transpose()?,
             triggered_rows: None,
             orphan_queries: Vec::new(),
+            is_deferred: problem.scope.tables.iter().map(is_bystander).collect(),
             order_probes: order::Probes::default(),
             tie_labs: ties::Labs::default(),
             older: versions::Older::default(),
@@ -163,7 +171,10 @@ impl<'a> Oracle<'a> {
         // States are built with their foreign keys whole, so SQLite only checks those that could be findings.
         let checked = verdict.and_then(|verdict| match verdict {
             Verdict::Same(_) => Ok(verdict),
-            _ => self.check_foreign_keys().map(|()| verdict),
+            _ => {
+                self.main.sandbox.add_tables(state, |table| self.is_deferred[table])?;
+                self.check_foreign_keys().map(|()| verdict)
+            }
         });
         checked.unwrap_or_else(Verdict::Rejected)
     }
@@ -212,7 +223,9 @@ impl<'a> Oracle<'a> {
             triggered.load(state)?;
             self.triggered_rows = Some(triggered.read_back(&self.problem.scope)?);
         }
-        self.main.sandbox.load(self.triggered_rows.as_ref().unwrap_or(state))?;
+        self.main
+            .sandbox
+            .load_only(self.triggered_rows.as_ref().unwrap_or(state), |table| !self.is_deferred[table])?;
         if self.rigor < Rigor::Full {
             return Ok(());
         }

@@ -217,6 +217,11 @@ impl Model {
         }
     }
 
+    /// Whether either query has such a clause, at any depth.
+    pub fn has(&self, clause: Clause) -> bool {
+        self.parts.iter().flatten().any(|part| part.clause == clause)
+    }
+
     /// Whether only one of the two queries has this predicate.
     pub fn is_parting(&self, atom: &Atom) -> bool {
         atom.side.is_some_and(|side| {

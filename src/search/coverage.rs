@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::guide::Guide;
 use crate::engine::{Handle, Sandbox, Sighting};
 use crate::query::{Model, watch};
 use crate::state::{Output, State};
@@ -18,6 +19,7 @@ pub struct Approach {
 
 #[derive(Hash)]
 enum Feature {
+    Length(u32),
     /// The number of rows that came out, beside the number that went in.
     Sizes([u32; 2]),
     Null {
@@ -57,6 +59,11 @@ impl Coverage {
         self.features.insert(FxBuildHasher.hash_one(feature))
     }
 
+    /// Returns whether no result had about as many rows before.
+    pub fn add_length(&mut self, output: &Output) -> bool {
+        self.is_new(Feature::Length(bucket(output.len()).min(4)))
+    }
+
     /// Returns whether the result has a shape not seen before.
     pub fn add_output(&mut self, state: &State, output: &Output) -> bool {
         let rows = bucket(output.len());
@@ -74,7 +81,8 @@ impl Coverage {
     }
 
     /// Runs the watched queries on the loaded state. Returns whether a predicate did something new.
-    pub fn watch(&mut self, model: &Model, sandbox: &mut Sandbox, state: &State, is_live: bool) -> bool {
+    pub fn watch(&mut self, guide: &Guide<'_>, sandbox: &mut Sandbox, state: &State, is_live: bool) -> bool {
+        let model = guide.model;
         let watched = self.watched.get_or_insert_with(|| {
             let handles =
                 model.trees.each_ref().map(|tree| sandbox.prepare(&watch::watched(tree.as_ref()?)).ok());
@@ -90,24 +98,31 @@ impl Coverage {
         for (mark, seen) in sandbox.instruments.take_sightings().into_iter().enumerate() {
             let truths = [seen.was_true, seen.was_false, seen.was_null, seen.touched];
             is_new |= self.is_new(Feature::Predicate { mark, truths, is_live });
-            self.add_sighting(mark, seen, state);
+            // Where the queries part, a boundary only tells if the rest of the row gets through too.
+            let is_parting = || {
+                model
+                    .atoms
+                    .iter()
+                    .zip(&guide.atoms)
+                    .any(|(atom, known)| atom.mark == Some(mark) && known.is_parting && atom.is_range())
+            };
+            self.add_sighting(mark, seen, state, is_live && is_parting());
         }
         is_new
     }
 
-    fn add_sighting(&mut self, mark: usize, seen: Sighting, state: &State) {
+    fn add_sighting(&mut self, mark: usize, seen: Sighting, state: &State, is_telling: bool) {
         let Some(total) = self.sightings.get_mut(mark) else { return };
         total.was_true |= seen.was_true;
         total.was_false |= seen.was_false;
         total.touched |= seen.touched;
         let closer = seen.gap.filter(|gap| total.gap.is_none_or(|least| gap.abs() < least.abs()));
-        if total.touched || closer.is_some() {
+        let kept = if total.touched { seen.gap.filter(|&gap| is_telling && gap != 0.0) } else { closer };
+        total.gap = closer.or(total.gap);
+        if kept.is_some() || closer.is_some() {
             self.approaches.retain(|approach| approach.mark != mark);
         }
-        if let Some(gap) = closer.filter(|_| !total.touched) {
-            total.gap = closer;
-            self.approaches.push(Approach { mark, gap, state: state.clone() });
-        }
+        self.approaches.extend(kept.map(|gap| Approach { mark, gap, state: state.clone() }));
     }
 
     /// Whether a row of the loaded state passes the joins and filters of some arm of either query.

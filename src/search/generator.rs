@@ -1,12 +1,16 @@
 //! Decides which state to try next: a new one, a change to one that showed something, or a large one.
 
+use std::collections::VecDeque;
+
 use rand::prelude::*;
 
 use super::Random;
 use super::coverage::Approach;
+use super::grow::Growth;
 use super::guide::Guide;
 use super::mutate::random_manner;
 use super::stamp::Manner;
+use crate::query::Clause;
 use crate::state::State;
 
 /// The largest group, partition or chain that is built for a constant.
@@ -23,18 +27,25 @@ pub struct Generator<'a> {
     guide: &'a Guide<'a>,
     random: Random,
     corpus: Vec<State>,
-    /// The sizes still to be built, the smallest last.
-    sizes: Vec<usize>,
+    /// The sizes still to be built.
+    sizes: VecDeque<usize>,
+    /// How many states in a hundred are contests.
+    contest_share: usize,
+    layout: Option<State>,
     made: usize,
 }
 
 impl<'a> Generator<'a> {
     /// `effort` is 1 at the default budget.
     pub fn new(guide: &'a Guide<'a>, seed: u64, effort: f64) -> Self {
-        let wanted = guide.model.sizes.iter().rev().filter(|size| (SMALL_SIZE..=SIZE_LIMIT).contains(size));
-        let tries = |size: usize| ((4000 / size).clamp(24, 64) as f64 * effort).ceil() as usize;
-        let sizes = wanted.flat_map(|&size| std::iter::repeat_n(size, tries(size))).collect();
-        Self { guide, random: Random::seed_from_u64(seed), corpus: Vec::new(), sizes, made: 0 }
+        let wanted =
+            guide.model.sizes.iter().copied().filter(|size| (SMALL_SIZE..=SIZE_LIMIT).contains(size));
+        let tries = |size: usize| ((1000 / size).clamp(20, 40) as f64 * effort).ceil() as usize;
+        let rounds =
+            (0..tries(SMALL_SIZE)).flat_map(|round| wanted.clone().filter(move |&size| round < tries(size)));
+        let contest_share = if guide.model.has(Clause::Limit) { 45 } else { 12 };
+        let (random, sizes) = (Random::seed_from_u64(seed), rounds.collect());
+        Self { guide, random, corpus: Vec::new(), sizes, contest_share, layout: None, made: 0 }
     }
 
     pub fn has_sizes_left(&self) -> bool {
@@ -59,8 +70,9 @@ impl<'a> Generator<'a> {
             _ if self.made > 4 * OPENING && self.made.is_multiple_of(4) && self.has_sizes_left() => {
                 self.sized()
             }
-            0..22 => self.several_paths(),
-            22..30 if !approaches.is_empty() => self.closer(approaches),
+            0..18 => self.several_paths(),
+            18..26 if !approaches.is_empty() => self.closer(approaches),
+            roll if roll >= 100 - self.contest_share => self.contest(),
             _ => self.mutated(),
         };
         self.guide.repair(&mut state, &mut self.random);
@@ -98,6 +110,24 @@ impl<'a> Generator<'a> {
         state
     }
 
+    /// A few rows that all come out, in groups of uneven size. Each layout is dealt several times.
+    fn contest(&mut self) -> State {
+        if self.layout.is_none() || self.random.random_bool(0.3) {
+            let side = self.random.random_range(0..2);
+            let mut state = self.one_path(side, false);
+            self.guide.multiply(&mut state, self.random.random_range(1..3), Growth::Rivals, &mut self.random);
+            self.guide.unbalance(&mut state, &mut self.random);
+            self.guide.repair(&mut state, &mut self.random);
+            self.layout = Some(state);
+        }
+        let mut state = self.layout.clone().unwrap_or_default();
+        self.guide.deal(&mut state, &mut self.random);
+        if self.random.random_bool(0.15) {
+            self.guide.mutate(&mut state, &mut self.random);
+        }
+        state
+    }
+
     fn closer(&mut self, approaches: &[Approach]) -> State {
         let Approach { mark, gap, state } = &approaches[self.random.random_range(0..approaches.len())];
         let mut state = state.clone();
@@ -107,17 +137,22 @@ impl<'a> Generator<'a> {
     }
 
     fn sized(&mut self) -> State {
-        let size = self.sizes.pop().unwrap_or(SMALL_SIZE);
-        let mut state = match self.random.random_range(0..5) {
-            0..3 => self.one_path(self.sizes.len() % 2, false),
-            3 => self.several_paths(),
+        let size = self.sizes.pop_front().unwrap_or(SMALL_SIZE);
+        let mut state = match self.random.random_range(0..6) {
+            roll @ 0..4 => self.one_path(roll % 2, false),
+            4 => self.several_paths(),
             _ => self.kept(),
         };
         self.guide.repair(&mut state, &mut self.random);
         // With the row that is copied, these make one row fewer than the constant, as many, and more.
         let copies = size + [0, 1, 1, 1, 2, 2, 2, 3][self.random.random_range(0..8)] - 2;
         if !(self.random.random_bool(0.4) && self.guide.chain(&mut state, copies + 1, &mut self.random)) {
-            self.guide.multiply(&mut state, copies, &mut self.random);
+            let growth = [Growth::Free, Growth::Free, Growth::Rivals, Growth::Partners]
+                [self.random.random_range(0..4)];
+            self.guide.multiply(&mut state, copies, growth, &mut self.random);
+            if self.random.random_bool(0.3) {
+                self.guide.deal(&mut state, &mut self.random);
+            }
         }
         if self.random.random_bool(0.3) {
             self.guide.mutate(&mut state, &mut self.random);

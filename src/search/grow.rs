@@ -4,9 +4,18 @@ use rand::prelude::*;
 
 use super::guide::Guide;
 use super::{Random, line};
-use crate::query::Atom;
 use crate::state::{Cell, ColumnId, State};
 use crate::value::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Growth {
+    /// Any row, with any of its values changing from copy to copy.
+    Free,
+    /// A parent with all that joins it: more rows that come out, side by side.
+    Rivals,
+    /// One child row, under the same parents.
+    Partners,
+}
 
 /// The rows to copy, and the cells that get a new value in each copy.
 struct Pattern {
@@ -32,11 +41,24 @@ impl Guide<'_> {
     }
 
     /// Adds copies of a row, and of the rows that its new keys and values then call for.
-    pub(super) fn multiply(&self, state: &mut State, copies: usize, random: &mut Random) {
-        let Some(first) = self.some_row(state, random) else { return };
-        let mut pattern =
-            Pattern { rows: vec![first], runs: Vec::new(), copies, spreads: random.random_bool(0.7) };
-        let variety = [0.0, 0.0, 0.3, 0.6, 1.0][random.random_range(0..5)];
+    pub(super) fn multiply(&self, state: &mut State, copies: usize, growth: Growth, random: &mut Random) {
+        let Some(mut first) = self.some_row(state, random) else { return };
+        if growth != Growth::Free {
+            // Parents come before their children.
+            let other = self.some_row(state, random).unwrap_or(first);
+            first = if growth == Growth::Rivals { first.min(other) } else { first.max(other) };
+        }
+        let mut pattern = Pattern {
+            rows: vec![first],
+            runs: Vec::new(),
+            copies,
+            spreads: growth != Growth::Free || random.random_bool(0.7),
+        };
+        let variety = match growth {
+            Growth::Free => [0.0, 0.0, 0.3, 0.6, 1.0][random.random_range(0..5)],
+            Growth::Rivals => [0.0, 1.0, 1.0][random.random_range(0..3)],
+            Growth::Partners => 0.0,
+        };
         let mut next = 0;
         while let Some(&(table, row)) = pattern.rows.get(next) {
             let (scoped, cell) = (&self.scope.tables[table], |column| Cell { table, row, column });
@@ -48,6 +70,9 @@ impl Guide<'_> {
             for key in &scoped.keys {
                 let mut cells: Vec<Cell> = key.iter().map(|&column| cell(column)).collect();
                 cells.shuffle(random);
+                if growth == Growth::Partners {
+                    cells.sort_by_key(|cell| self.is_joined(cell.column_id()));
+                }
                 if !cells.iter().any(|&cell| pattern.varies(cell) || state[cell].is_null()) {
                     cells.iter().any(|&cell| self.vary(state, cell, &mut pattern, random));
                 }
@@ -111,13 +136,9 @@ impl Guide<'_> {
     }
 
     /// Whether every predicate on this column alone that holds for `old` holds for `new`.
-    fn is_filtered_alike(&self, id: ColumnId, old: &Value, new: &Value) -> bool {
-        let is_own = |(at, atom): &(usize, &Atom)| {
-            self.atoms[*at].is_solvable
-                && matches!(atom.slots[..], [slot] if self.model.column_of(slot) == id)
-        };
-        let mut own = self.model.atoms.iter().enumerate().filter(is_own);
-        own.all(|(at, _)| {
+    pub(super) fn is_filtered_alike(&self, id: ColumnId, old: &Value, new: &Value) -> bool {
+        let mut own = self.filters.iter().filter(|(column, _)| *column == id);
+        own.all(|&(_, at)| {
             self.probes.truth(at, &|_| old) != Some(true) || self.probes.truth(at, &|_| new) == Some(true)
         }) && self.rules_allow(id, new)
     }

@@ -1,14 +1,18 @@
 //! Everything that the search knows about a pair before it tries a state.
 
+use itertools::Itertools;
+
 use super::domain::{Domain, Domains, Sources};
 use super::hints::Hints;
 use super::probes::Probes;
 use crate::oracle::Problem;
-use crate::query::{Expr, Model, Op};
+use crate::query::{Atom, Expr, Model, Op};
 use crate::rules::Constraints;
 use crate::schema::Scope;
 use crate::state::{Cell, ColumnId, State};
 use crate::value::Value;
+
+const SHOWN_COLUMNS: usize = 16;
 
 pub struct Guide<'a> {
     pub scope: &'a Scope,
@@ -18,6 +22,11 @@ pub struct Guide<'a> {
     pub(super) atoms: Vec<AtomGuide>,
     /// The columns that the queries read. Those at which they part are listed more often.
     pub(super) focus: Vec<ColumnId>,
+    /// The columns that are selected, grouped or sorted by, but for keys and those that join.
+    pub(super) shown: Vec<ColumnId>,
+    /// Each different predicate that reads one column, with that column.
+    pub(super) filters: Vec<(ColumnId, usize)>,
+    joined: Vec<ColumnId>,
     /// For each table, how many rows the rules ask for.
     pub(super) least_rows: Vec<usize>,
     constraints: Option<&'a Constraints>,
@@ -56,7 +65,32 @@ impl<'a> Guide<'a> {
             scope.table_named(name).into_iter().for_each(|table| least_rows[table] = rows);
         }
         let focus = focus(problem, model, &atoms);
-        Self { scope, model, domains, probes, atoms, focus, least_rows, constraints }
+        let solvable = model.atoms.iter().enumerate().filter(|&(at, _)| atoms[at].is_solvable);
+        let filters = solvable.filter(|(_, atom)| atom.slots.len() == 1).unique_by(|(_, atom)| &atom.key);
+        let filters = filters.map(|(at, atom)| (model.column_of(atom.slots[0]), at)).collect();
+        let equalities = model
+            .atoms
+            .iter()
+            .filter_map(Atom::as_equality)
+            .map(|slots| slots.map(|slot| model.column_of(slot)));
+        let joined = equalities.filter(|[a, b]| a != b).flatten().collect();
+        let mut guide = Self {
+            scope,
+            model,
+            domains,
+            probes,
+            atoms,
+            focus,
+            shown: Vec::new(),
+            filters,
+            joined,
+            least_rows,
+            constraints,
+        };
+        let shown = model.values.iter().flat_map(Expr::slots).map(|slot| model.column_of(slot)).unique();
+        guide.shown =
+            shown.filter(|&id| !guide.is_unique(id) && !guide.is_joined(id)).take(SHOWN_COLUMNS).collect();
+        guide
     }
 
     pub fn domain(&self, cell: Cell) -> &Domain {
@@ -87,6 +121,11 @@ impl<'a> Guide<'a> {
             twins.extend(rows.map(|(row, _)| id.in_row(row)));
         }
         twins
+    }
+
+    /// Whether a query equates the column with another.
+    pub(super) fn is_joined(&self, id: ColumnId) -> bool {
+        self.joined.contains(&id)
     }
 
     /// Whether the column alone is a unique key.

@@ -1,5 +1,6 @@
 //! Looks for a valid state on which two queries differ: aim well, try many, and let SQLite judge.
 
+mod contest;
 mod coverage;
 mod domain;
 mod generator;
@@ -18,9 +19,14 @@ pub use generator::SIZE_LIMIT;
 pub use guide::Guide;
 pub use summary::{OneSidedPredicate, SearchSummary, Side, Stop};
 
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
 use crate::engine::{Category, Failure};
 use crate::options::DEFAULT_MAX_STATES;
 use crate::oracle::{Effort, Grade, Oracle, Rejection, Verdict};
+use crate::query::{Clause, Model};
 use crate::state::{Output, State};
 use coverage::Coverage;
 use generator::Generator;
@@ -43,6 +49,10 @@ pub struct Search<'a> {
     summary: SearchSummary,
     generated: usize,
     last_news: usize,
+    /// How many states may go by with nothing new.
+    patience: usize,
+    /// Fingerprints of the states already tried.
+    tried: FxHashSet<u64>,
     /// The outputs on the empty state, which an aggregate also gives when no row reaches it.
     idle_outputs: Option<[Output; 2]>,
     is_same_program: Option<bool>,
@@ -66,6 +76,23 @@ fn effort(max_states: usize) -> f64 {
     max_states as f64 / DEFAULT_MAX_STATES as f64
 }
 
+/// More tables, predicates and clauses leave more room for a difference to hide.
+fn patience(model: &Model, max_states: usize) -> usize {
+    let clauses = [
+        Clause::Limit,
+        Clause::Limit,
+        Clause::GroupBy,
+        Clause::Having,
+        Clause::SetOperation,
+        Clause::Distinct,
+    ];
+    let breadth = model.instances.len()
+        + model.atoms.len()
+        + 4 * clauses.into_iter().filter(|&clause| model.has(clause)).count();
+    let is_unread = model.trees.iter().any(Option::is_none);
+    (max_states as f64 * if is_unread { 0.5 } else { (0.04 + breadth as f64 / 200.0).min(0.25) }) as usize
+}
+
 impl<'a> Search<'a> {
     pub fn new(guide: &'a Guide<'a>, seed: u64, max_states: usize) -> Self {
         Self {
@@ -75,6 +102,8 @@ impl<'a> Search<'a> {
             summary: SearchSummary { seed, max_states, ..SearchSummary::default() },
             generated: 0,
             last_news: 0,
+            patience: patience(guide.model, max_states),
+            tried: FxHashSet::default(),
             idle_outputs: None,
             is_same_program: None,
             allowance: FIRST_ALLOWANCE,
@@ -112,7 +141,7 @@ impl<'a> Search<'a> {
     fn reason_to_stop(&mut self, oracle: &mut Oracle<'_>) -> Option<Stop> {
         let (limits, max_states) = (oracle.problem.limits, self.summary.max_states);
         let has_rows = self.summary.states_with_rows > 0;
-        let is_stale = self.generated > self.last_news + max_states / 4 && !self.generator.has_sizes_left();
+        let is_stale = self.generated > self.last_news + self.patience && !self.generator.has_sizes_left();
         match () {
             _ if self.generated >= max_states => Some(Stop::MaxStates),
             _ if limits.is_overdue() => Some(Stop::Deadline),
@@ -135,6 +164,9 @@ impl<'a> Search<'a> {
 
     fn is_strong_difference(&mut self, oracle: &mut Oracle<'_>, state: &State) -> bool {
         self.generated += 1;
+        if !self.tried.insert(FxBuildHasher.hash_one(state)) && self.cut_short == 0 {
+            return false;
+        }
         let rows = state.row_count() as u64;
         let steps = (self.allowance + rows * (1000 + 20 * rows)).min(oracle.problem.limits.steps);
         oracle.sandbox().limit_steps(steps);
@@ -202,17 +234,20 @@ impl<'a> Search<'a> {
         if grade == Some(Grade::Strong) {
             return;
         }
-        let mut is_new = is_live && self.coverage.add_output(state, &outputs[0]);
-        let is_open = self.coverage.has_one_sided_predicate() || !self.coverage.approaches.is_empty();
-        let interval = if is_open && state.row_count() < 100 { 1 + self.generated / 200 } else { 12 };
-        if is_watching && !model.predicates.is_empty() && (is_new || self.generated.is_multiple_of(interval))
+        let is_new_shape = is_live && self.coverage.add_output(state, &outputs[0]);
+        let mut is_news = is_live && self.coverage.add_length(&outputs[0]);
+        let is_open = self.coverage.has_one_sided_predicate() && state.row_count() < 100;
+        let interval = if is_open { 1 + self.generated / 100 } else { 6 };
+        if is_watching
+            && !model.predicates.is_empty()
+            && (is_new_shape || self.generated.is_multiple_of(interval))
         {
-            is_new |= self.coverage.watch(model, oracle.sandbox(), state, is_live);
+            is_news |= self.coverage.watch(self.guide, oracle.sandbox(), state, is_live);
         }
-        if is_new {
+        if is_news {
             self.last_news = self.generated;
         }
-        if is_new || ((is_live || grade.is_some()) && self.generated.is_multiple_of(8)) {
+        if is_news || is_new_shape || ((is_live || grade.is_some()) && self.generated.is_multiple_of(8)) {
             self.generator.keep(state);
         }
         if state.row_count() == 0 {

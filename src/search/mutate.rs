@@ -2,6 +2,7 @@
 
 use rand::prelude::*;
 
+use super::grow::Growth;
 use super::guide::Guide;
 use super::stamp::Manner;
 use super::{Random, line};
@@ -113,7 +114,7 @@ fn rename(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<(
 fn duplicate(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
     let copies = *[1, 1, 1, 1, 2, 2, 3].choose(random)?;
     if !(random.random_bool(0.1) && guide.chain(state, copies, random)) {
-        guide.multiply(state, copies, random);
+        guide.multiply(state, copies, Growth::Free, random);
     }
     Some(())
 }

@@ -37,7 +37,7 @@ pub enum Stop {
     Found,
     /// Too many differences that looked firm were not, on a closer look.
     Unconfirmed,
-    /// A quarter of `max_states` went by with nothing new.
+    /// Nothing new appeared for a share of `max_states` that grows with the size of the queries.
     NothingNew,
     /// Both queries compile to the same SQLite program, and a state gave rows.
     SameProgram,
