@@ -51,6 +51,11 @@ impl Effort {
         }
     }
 
+    /// A join without indexes takes quadratic time, so past this many steps the indexed tables take over.
+    fn keyless_steps(self) -> u64 {
+        if self == Self::Quick { 300_000 } else { 5_000_000 }
+    }
+
     /// Up to how many things every order is tried.
     fn permuted(self) -> usize {
         if self == Self::Quick { 3 } else { 4 }
@@ -180,11 +185,12 @@ impl Labs {
         let mut exhaustive = every_order.is_some();
         let orders = every_order.unwrap_or_else(|| telling_orders(problem, state, effort));
         let (mut random, mut last_news, mut finished) = (ChaCha8Rng::seed_from_u64(0), 0, true);
-        let mut use_keyless = true;
+        let (mut use_keyless, keyless_steps) = (true, self.steps_spent() + effort.keyless_steps());
         let mut trial = 0;
         while trial < orders.len() + if exhaustive { 0 } else { trials } {
             let shuffled = orders.get(trial).cloned().unwrap_or_else(|| shuffled(state, &mut random));
             let (known, permuted) = (legal.count(), if exhaustive { effort.permuted() } else { 0 });
+            use_keyless &= self.steps_spent() < keyless_steps;
             let keyless = self
                 .keyless
                 .get_or_insert_with(|| Lab::keyless(problem, rigor))

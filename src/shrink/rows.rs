@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::Shrinker;
 use crate::oracle::Rigor;
 use crate::schema::Scope;
-use crate::state::{Row, State};
+use crate::state::{ColumnId, Row, State};
 
 /// Moving children to another parent is only tried in states that a person could read.
 const FEW_ROWS: usize = 40;
@@ -20,7 +21,7 @@ pub fn fewer(shrinker: &mut Shrinker<'_, '_>) {
         let before = shrinker.state.row_count();
         drop_stretches(shrinker);
         if shrinker.state.row_count() == before && shrinker.oracle.rigor == Rigor::Full {
-            if before <= FEW_ROWS { drop_parents(shrinker) } else { merge_parents(shrinker) }
+            if before <= FEW_ROWS { drop_parents(shrinker) } else { merge_partners(shrinker) }
         }
         if shrinker.state.row_count() == before {
             return;
@@ -103,15 +104,37 @@ fn drop_parents(shrinker: &mut Shrinker<'_, '_>) {
     }
 }
 
-/// Puts the children of all but the first one or two parents under the last that is kept.
-fn merge_parents(shrinker: &mut Shrinker<'_, '_>) {
+/// Keeps the first one or two rows of a table, and gives the last of them all that joined the others.
+fn merge_partners(shrinker: &mut Shrinker<'_, '_>) {
     let guide = shrinker.guide;
-    for table in guide.scope.links.iter().map(|link| link.parent).unique() {
+    for table in 0..guide.scope.tables.len() {
+        let joins = |&own: &ColumnId, &other: &ColumnId| {
+            other.table != table && guide.domains[own].class == guide.domains[other].class
+        };
+        let own = guide.scope.column_ids().filter(|id| id.table == table);
+        let pairs = own
+            .flat_map(|own| {
+                guide
+                    .scope
+                    .column_ids()
+                    .filter(move |other| joins(&own, other))
+                    .map(move |other| (own, other))
+            })
+            .collect_vec();
         (1..shrinker.state.tables[table].len().min(3)).any(|kept| {
             shrinker.attempt(|state| {
-                let heir = state.tables[table][kept - 1].clone();
-                for removed in state.tables[table].split_off(kept) {
-                    guide.repoint_children(state, table, &removed, &heir);
+                let removed = state.tables[table].split_off(kept);
+                for &(own, other) in &pairs {
+                    let heir = state[own.in_row(kept - 1)].clone();
+                    let gone: FxHashSet<_> = removed
+                        .iter()
+                        .filter_map(|row| guide.domains[other].admit(&row[own.column]))
+                        .collect();
+                    for cell in (0..state.tables[other.table].len()).map(|row| other.in_row(row)) {
+                        if gone.contains(&state[cell]) {
+                            guide.set(state, cell, &heir);
+                        }
+                    }
                 }
             })
         });
