@@ -278,10 +278,20 @@ impl Inquiry<'_, '_> {
                         (0..2).any(|side| {
                             comparison.same(&once, &self.outputs[side])
                                 && is_inflated(&once, &self.outputs[1 - side])
-                        })
+                        }) && !self.repeat_their_own_value(other.table, &rows, &once)
                     })
                 },
             )
+    }
+
+    /// Whether two partners only count double because they are alike, and not because they share a row.
+    fn repeat_their_own_value(&mut self, table: usize, rows: &[usize], once: &Output) -> bool {
+        let (guide, state) = (self.guide, self.state);
+        let shown = guide.shown.iter().filter(|id| id.table == table);
+        shown.filter(|id| state[id.in_row(rows[0])] == state[id.in_row(rows[1])]).any(|&id| {
+            let fresh = guide.domains[id].fresh(0, state.values(id));
+            self.output_with(id.in_row(rows[1]), Some(fresh)).is_ok_and(|output| output != *once)
+        })
     }
 
     fn is_duplicate(&mut self) -> bool {

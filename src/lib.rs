@@ -39,6 +39,11 @@ mod dataset;
 mod engine;
 mod error;
 mod evidence;
+#[cfg(test)]
+mod formats;
+#[cfg(feature = "measure")]
+#[doc(hidden)]
+pub mod measure;
 mod options;
 mod oracle;
 mod output;

@@ -2,8 +2,8 @@
 
 mod case;
 mod finding;
-mod setup;
-mod supplied;
+pub mod setup;
+pub mod supplied;
 
 use std::time::Instant;
 

@@ -34,6 +34,52 @@ pub struct BadLine {
     pub message: String,
 }
 
+/// One line of a cases file.
+#[derive(JsonSchema)]
+pub struct CaseLine {
+    /// The query that is taken to be right.
+    reference_sql: String,
+    /// The query to check.
+    candidate_sql: String,
+    /// The question that they answer.
+    question: Option<String>,
+    /// The database's name in the database folder.
+    #[schemars(extend("type" = ["string", "number", "null"]))]
+    db_id: Option<String>,
+    /// A SQL script, which takes the place of any other database.
+    schema: Option<String>,
+    /// The path of a JSON Schema, relative to the cases file.
+    constraints: Option<String>,
+    /// The path of a file of assertions, relative to the cases file.
+    assertions: Option<String>,
+    /// Settings that take the place of the suite's.
+    #[schemars(with = "Option<Options>")]
+    options: Json,
+    /// The case's name. The default is `line-N`.
+    #[schemars(extend("type" = ["string", "number", "null"]))]
+    case_id: Option<String>,
+    #[serde(flatten)]
+    metadata: Map<String, Json>,
+}
+
+impl CaseLine {
+    fn of(case_id: Option<String>, mut fields: Map<String, Json>) -> Parsed<Self> {
+        let mut query = |name| take_text(&mut fields, name)?.ok_or_else(|| format!("it has no {name}"));
+        Ok(Self {
+            case_id,
+            reference_sql: query("reference_sql")?,
+            candidate_sql: query("candidate_sql")?,
+            question: take_text(&mut fields, "question")?,
+            db_id: take_name(&mut fields, "db_id")?,
+            schema: take_text(&mut fields, "schema")?,
+            constraints: take_text(&mut fields, "constraints")?,
+            assertions: take_text(&mut fields, "assertions")?,
+            options: fields.shift_remove("options").unwrap_or_default(),
+            metadata: fields,
+        })
+    }
+}
+
 type Parsed<T> = std::result::Result<T, String>;
 
 /// `rules` and `options` hold for each case that does not set its own.
@@ -65,7 +111,7 @@ pub fn read_cases(
         let mut case_id = None;
         let entry = fields(text).and_then(|mut fields| {
             case_id = take_name(&mut fields, "case_id")?;
-            reader.entry(line, case_id.clone().unwrap_or_else(|| format!("line-{line}")), fields)
+            reader.entry(line, CaseLine::of(case_id.clone(), fields)?)
         });
         match entry {
             Ok(entry) => entries.push(entry),
@@ -113,23 +159,17 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn entry(&mut self, line: usize, id: String, mut fields: Map<String, Json>) -> Parsed<Entry> {
-        let mut query = |name| take_text(&mut fields, name)?.ok_or_else(|| format!("it has no {name}"));
-        let queries = [query("reference_sql")?, query("candidate_sql")?];
-        let (question, db_id) = (take_text(&mut fields, "question")?, take_name(&mut fields, "db_id")?);
-        let origin = match take_text(&mut fields, "schema")? {
+    fn entry(&mut self, line: usize, given: CaseLine) -> Parsed<Entry> {
+        let CaseLine { question, db_id, metadata, .. } = given;
+        let origin = match given.schema {
             Some(script) => Origin::Script(script),
             None => self.databases.origin(db_id.as_deref())?,
         };
-        let rules =
-            self.rules([take_text(&mut fields, "constraints")?, take_text(&mut fields, "assertions")?])?;
-        let options = self.options(fields.shift_remove("options").unwrap_or_default())?;
-        Ok(Entry {
-            line,
-            case: Case { id, queries, question, db_id, rules, metadata: fields },
-            origin,
-            options,
-        })
+        let id = given.case_id.unwrap_or_else(|| format!("line-{line}"));
+        let queries = [given.reference_sql, given.candidate_sql];
+        let rules = self.rules([given.constraints, given.assertions])?;
+        let case = Case { id, queries, question, db_id, rules, metadata };
+        Ok(Entry { line, case, origin, options: self.options(given.options)? })
     }
 
     fn rules(&mut self, paths: [Option<String>; 2]) -> Parsed<Rules> {

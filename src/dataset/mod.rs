@@ -3,5 +3,7 @@
 mod cases;
 mod origin;
 
+#[cfg(test)]
+pub use cases::CaseLine;
 pub use cases::{BadLine, Entry, read_cases};
 pub use origin::{Databases, Origin, Shelf};

@@ -26,6 +26,36 @@ pub enum Flavor<'a> {
     Older { queries: [&'a str; 2], rounds_up: bool },
 }
 
+impl Flavor<'_> {
+    pub fn definitions(self, scope: &Scope) -> Vec<String> {
+        let tables = scope.tables.iter().map(|scoped| &*scoped.table);
+        if let Self::Keyless { views } = self {
+            return tables.map(ddl::keyless).chain(views.iter().cloned()).collect();
+        }
+        let indexes = tables.clone().flat_map(|table| &table.indexes).map(|index| &index.sql);
+        let triggers = scope.triggers().filter(|_| matches!(self, Self::Triggered));
+        let named = scope.views.iter().chain(triggers).map(|definition| &definition.sql);
+        tables.map(|table| &table.sql).chain(indexes).chain(named).cloned().collect()
+    }
+
+    pub fn insert_statement(self, scoped: &ScopedTable) -> String {
+        // OR ABORT keeps a table's ON CONFLICT clause from dropping a row unseen, but it would also
+        // override the clauses inside triggers. Their result is loaded again without them.
+        let verb = if matches!(self, Self::Triggered) { "INSERT" } else { "INSERT OR ABORT" };
+        let name = quote(&scoped.table.name);
+        match scoped.active.len() {
+            0 => format!("{verb} INTO {name} DEFAULT VALUES"),
+            width => {
+                format!(
+                    "{verb} INTO {name} ({}) VALUES ({})",
+                    active_names(scoped),
+                    vec!["?"; width].join(", ")
+                )
+            }
+        }
+    }
+}
+
 pub struct Sandbox {
     prepared: Prepared,
     pub instruments: Instruments,
@@ -56,13 +86,13 @@ impl Sandbox {
         if lax {
             session.execute("PRAGMA ignore_check_constraints = ON")?;
         }
-        for sql in definitions(scope, flavor) {
+        for sql in flavor.definitions(scope) {
             session.execute(&sql)?;
         }
         let (mut inserts, mut rebuilds) = (Vec::new(), Vec::new());
         for scoped in &scope.tables {
             let insert =
-                scoped.table.takes_rows().then(|| prepared.prepare(&insert_statement(scoped, flavor)));
+                scoped.table.takes_rows().then(|| prepared.prepare(&flavor.insert_statement(scoped)));
             inserts.push(insert.transpose()?);
             rebuilds.extend(rebuild_statement(scoped).map(|sql| prepared.prepare(&sql)).transpose()?);
         }
@@ -129,32 +159,8 @@ impl Sandbox {
     }
 }
 
-fn definitions(scope: &Scope, flavor: Flavor<'_>) -> Vec<String> {
-    let tables = scope.tables.iter().map(|scoped| &*scoped.table);
-    if let Flavor::Keyless { views } = flavor {
-        return tables.map(ddl::keyless).chain(views.iter().cloned()).collect();
-    }
-    let indexes = tables.clone().flat_map(|table| &table.indexes).map(|index| &index.sql);
-    let triggers = scope.triggers().filter(|_| matches!(flavor, Flavor::Triggered));
-    let named = scope.views.iter().chain(triggers).map(|definition| &definition.sql);
-    tables.map(|table| &table.sql).chain(indexes).chain(named).cloned().collect()
-}
-
 fn active_names(scoped: &ScopedTable) -> String {
     tokens::quote_all(scoped.columns().map(|column| column.name.as_str()))
-}
-
-fn insert_statement(scoped: &ScopedTable, flavor: Flavor<'_>) -> String {
-    // OR ABORT keeps a table's ON CONFLICT clause from dropping a row unseen, but it would also
-    // override the clauses inside triggers. Their result is loaded again without them.
-    let verb = if matches!(flavor, Flavor::Triggered) { "INSERT" } else { "INSERT OR ABORT" };
-    let name = quote(&scoped.table.name);
-    match scoped.active.len() {
-        0 => format!("{verb} INTO {name} DEFAULT VALUES"),
-        width => {
-            format!("{verb} INTO {name} ({}) VALUES ({})", active_names(scoped), vec!["?"; width].join(", "))
-        }
-    }
 }
 
 /// The statement that fills a full-text index from its content table.

@@ -281,7 +281,7 @@ fn column_name(name: &Name) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::query::{parse, parse_condition};
+    use crate::query::lower::{parse, parse_condition};
 
     #[test]
     fn operators_group_as_in_sqlite() {

@@ -23,7 +23,7 @@ pub struct Guide<'a> {
     /// The columns that the queries read. Those at which they part are listed more often.
     pub(super) focus: Vec<ColumnId>,
     /// The columns that are selected, grouped or sorted by, but for keys and those that join.
-    pub(super) shown: Vec<ColumnId>,
+    pub shown: Vec<ColumnId>,
     /// Each different predicate that reads one column, with that column.
     pub(super) filters: Vec<(ColumnId, usize)>,
     joined: Vec<ColumnId>,

@@ -64,6 +64,9 @@ pub struct Search<'a> {
     /// The smallest state on which only the candidate fails.
     pub candidate_failure: Option<State>,
     pub reference_failure: Option<Failure>,
+    /// If set, it collects every state that is loaded.
+    #[cfg(feature = "measure")]
+    pub trace: Option<Vec<State>>,
 }
 
 fn keep_smaller(kept: &mut Option<State>, state: &State) {
@@ -112,6 +115,8 @@ impl<'a> Search<'a> {
             tie: None,
             candidate_failure: None,
             reference_failure: None,
+            #[cfg(feature = "measure")]
+            trace: None,
         }
     }
 
@@ -167,6 +172,8 @@ impl<'a> Search<'a> {
         if !self.tried.insert(FxBuildHasher.hash_one(state)) && self.cut_short == 0 {
             return false;
         }
+        #[cfg(feature = "measure")]
+        self.trace.iter_mut().for_each(|trace| trace.push(state.clone()));
         let rows = state.row_count() as u64;
         let steps = (self.allowance + rows * (1000 + 20 * rows)).min(oracle.problem.limits.steps);
         oracle.sandbox().limit_steps(steps);

@@ -79,6 +79,11 @@ impl<'a> Probes<'a> {
         between(results.get(1)?, results.get(2)?)
     }
 
+    /// What a comparison's two sides come to.
+    pub fn sides<'v>(&self, atom: usize, read: &dyn Fn(Slot) -> &'v Value) -> Vec<Value> {
+        self.run(atom, read).into_iter().flatten().skip(1).collect()
+    }
+
     /// Three-valued logic over predicates. What needs other rows is unknown.
     pub fn holds<'v>(&self, formula: &Formula, read: &dyn Fn(Slot) -> &'v Value) -> Option<bool> {
         let decided_by = |parts: &[Formula], decisive: bool| {

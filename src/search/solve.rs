@@ -186,12 +186,13 @@ impl<'a> Solver<'a> {
             group.iter().zip(&original).for_each(|(&cell, value)| state[cell] = value.clone())
         };
         let mut best: (Score, Option<Value>) = (self.score(goal, group, state), None);
-        for stage in 0..4 {
+        for stage in 0..5 {
             restore(state);
             let candidates = match stage {
                 0 => self.hinted(goal, at, random),
                 1 => self.nearby(goal, cell, state, random),
-                2 => self.combined(goal, at, &state[cell], random),
+                2 => self.computed(goal, state),
+                3 => self.combined(goal, at, &state[cell], random),
                 _ => self.by_secant(goal, cell, group, state),
             };
             for value in candidates {
@@ -249,6 +250,16 @@ impl<'a> Solver<'a> {
         values.shuffle(random);
         values.extend([domain.nth(0), Value::Null, Value::Integer(0)]);
         values
+    }
+
+    /// What the other side makes of the other cells, for `a = b || '_1'`.
+    fn computed(&self, goal: &Goal, state: &State) -> Vec<Value> {
+        match goal.test {
+            Test::Atom(atom, Want::True | Want::Edge) if goal.cells.len() > 1 => {
+                self.guide.probes.sides(atom, &self.reader(goal, state))
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Text that keeps what the cell has and gains what the goal asks, for two patterns on one column.

@@ -1,0 +1,28 @@
+//! Keeps the files under `schemas/` equal to what the types generate.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+
+use crate::dataset::CaseLine;
+use crate::{CaseReport, Replay, SuiteReport};
+
+fn assert_published<T: JsonSchema>(name: &str, settings: SchemaSettings) {
+    let path = format!("{}/schemas/{name}.schema.json", env!("CARGO_MANIFEST_DIR"));
+    let text = crate::output::to_json(&settings.into_generator().into_root_schema_for::<T>()).unwrap();
+    if std::env::var_os("ISITRIGHT_UPDATE_SCHEMAS").is_some() {
+        std::fs::write(&path, &text).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(&path).unwrap() == text,
+        "{path} is stale; set ISITRIGHT_UPDATE_SCHEMAS=1"
+    );
+}
+
+#[test]
+fn the_published_schemas_are_current() {
+    let (read, written) = (SchemaSettings::draft2020_12, || SchemaSettings::draft2020_12().for_serialize());
+    assert_published::<CaseLine>("case_line", read());
+    assert_published::<CaseReport>("case_report", written());
+    assert_published::<SuiteReport>("suite_report", written());
+    assert_published::<Replay>("replay", written());
+}

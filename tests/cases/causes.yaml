@@ -1,0 +1,99 @@
+# Each cause where the witness shows it, and close by where it does not. Model-labelled.
+
+- name: null-is-not-counted
+  schema: &bolt CREATE TABLE bolt (id INTEGER PRIMARY KEY, size INTEGER)
+  reference: SELECT count(*) FROM bolt
+  candidate: SELECT count(size) FROM bolt
+  cause: "null"
+  clause: select
+- name: a-null-in-the-witness-is-not-always-the-cause
+  schema: *bolt
+  reference: SELECT size FROM bolt WHERE id = 1
+  candidate: SELECT size FROM bolt WHERE id = 2
+  cause: none
+
+- name: distinct-merges-a-repeat
+  schema: &nut CREATE TABLE nut (id INTEGER PRIMARY KEY, size INTEGER NOT NULL, name TEXT NOT NULL)
+  reference: SELECT size FROM nut
+  candidate: SELECT DISTINCT size FROM nut
+  cause: duplicate
+  clause: distinct
+- name: distinct-over-a-key-hides-another-difference
+  schema: *nut
+  reference: SELECT id FROM nut WHERE size = 3
+  candidate: SELECT DISTINCT id FROM nut WHERE size = 4
+  cause: none
+
+- name: join-repeats-the-parent
+  schema: &crate |
+    CREATE TABLE crate (id INTEGER PRIMARY KEY, kilos INTEGER NOT NULL CHECK (kilos > 0));
+    CREATE TABLE label (id INTEGER PRIMARY KEY, crate_id INTEGER NOT NULL REFERENCES crate, cents INTEGER NOT NULL);
+  reference: SELECT sum(kilos) FROM crate WHERE id IN (SELECT crate_id FROM label)
+  candidate: SELECT sum(kilos) FROM crate JOIN label ON crate_id = crate.id
+  cause: fan_out
+  clause: from
+- name: repeats-among-the-children-are-no-fan-out
+  schema: *crate
+  reference: SELECT crate.id, sum(cents) FROM crate JOIN label ON crate_id = crate.id GROUP BY crate.id
+  candidate: SELECT crate.id, sum(DISTINCT cents) FROM crate JOIN label ON crate_id = crate.id GROUP BY crate.id
+  cause: duplicate
+
+- name: strict-against-inclusive
+  schema: *nut
+  reference: SELECT id FROM nut WHERE size > 40
+  candidate: SELECT id FROM nut WHERE size >= 40
+  cause: boundary
+  clause: where
+- name: another-threshold-is-no-boundary
+  schema: *nut
+  reference: SELECT id FROM nut WHERE size > 40
+  candidate: SELECT id FROM nut WHERE size > 400
+  cause: none
+
+- name: inner-join-drops-the-childless
+  schema: *crate
+  reference: SELECT crate.id, label.id FROM crate LEFT JOIN label ON crate_id = crate.id
+  candidate: SELECT crate.id, label.id FROM crate JOIN label ON crate_id = crate.id
+  cause: no_partner
+  clause: from
+- name: a-childless-row-that-a-filter-drops
+  schema: *crate
+  reference: SELECT crate.id FROM crate LEFT JOIN label ON crate_id = crate.id WHERE kilos = 5
+  candidate: SELECT crate.id FROM crate LEFT JOIN label ON crate_id = crate.id WHERE kilos = 6
+  cause: none
+
+- name: like-ignores-case
+  schema: *nut
+  reference: SELECT id FROM nut WHERE name = 'Wing'
+  candidate: SELECT id FROM nut WHERE name LIKE 'Wing'
+  cause: letter_case
+  clause: where
+- name: another-word-is-not-another-case
+  schema: *nut
+  reference: SELECT id FROM nut WHERE name = 'Wing'
+  candidate: SELECT id FROM nut WHERE name = 'wings'
+  cause: none
+
+- name: integers-divide-whole
+  schema: *nut
+  reference: SELECT size / 2.0 FROM nut
+  candidate: SELECT size / 2 FROM nut
+  cause: integer_division
+  clause: select
+- name: another-divisor-is-not-integer-division
+  schema: *nut
+  reference: SELECT size / 2 FROM nut
+  candidate: SELECT size / 3 FROM nut
+  cause: none
+
+- name: sorted-the-other-way
+  schema: *nut
+  reference: SELECT id FROM nut ORDER BY id
+  candidate: SELECT id FROM nut ORDER BY id DESC
+  cause: order
+  clause: order_by
+- name: sorted-alike-but-filtered-otherwise
+  schema: *nut
+  reference: SELECT id FROM nut ORDER BY id
+  candidate: SELECT id FROM nut WHERE name <> 'hex' ORDER BY id
+  cause: none

@@ -1,0 +1,72 @@
+# Differences that blind search misses, one for each kind of guidance. Model-labelled.
+
+- name: pattern-and-substring-at-once
+  schema: &t CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER, s TEXT, u TEXT, d DATE, j TEXT)
+  reference: SELECT id FROM t WHERE s LIKE '%-EU' AND substr(s, 1, 3) = 'QX7' AND a > 10
+  candidate: SELECT id FROM t WHERE s LIKE '%-EU' AND substr(s, 1, 3) = 'QX7' AND a >= 10
+  rows: 1
+- name: parts-of-a-date
+  schema: *t
+  reference: SELECT id FROM t WHERE strftime('%Y', d) = '1987' AND strftime('%m', d) > '10'
+  candidate: SELECT id FROM t WHERE strftime('%Y', d) = '1987' AND strftime('%m', d) >= '10'
+  rows: 1
+- name: json-path
+  schema: *t
+  reference: SELECT id FROM t WHERE json_extract(j, '$.box.sizes[1]') > 77
+  candidate: SELECT id FROM t WHERE json_extract(j, '$.box.sizes[1]') >= 77
+  rows: 1
+- name: cast-of-text
+  schema: *t
+  reference: SELECT id FROM t WHERE CAST(s AS INTEGER) > 912
+  candidate: SELECT id FROM t WHERE CAST(s AS REAL) > 912
+  rows: 1
+- name: needle-in-two-columns
+  schema: *t
+  reference: SELECT id FROM t WHERE a > 100
+  candidate: SELECT id FROM t WHERE a > 100 AND (b IS NULL OR a * 37 + b <> 10007)
+  rows: 1
+- name: one-column-computed-from-another
+  schema: *t
+  reference: SELECT id FROM t WHERE s = u || '_1' AND a > 3
+  candidate: SELECT id FROM t WHERE s = u || '_1' AND a > 4
+  rows: 1
+- name: through-a-cte-and-a-subquery
+  schema: *t
+  reference: WITH c AS (SELECT a + 1 AS k, s AS label FROM t) SELECT k FROM (SELECT * FROM c WHERE label = 'zinc') WHERE k > 3001
+  candidate: SELECT a + 1 FROM t WHERE s = 'zinc' AND a > 3001
+  rows: 1
+- name: last-branch-of-a-case
+  schema: *t
+  reference: SELECT CASE WHEN a = 1 THEN 'x' WHEN s = 'left' AND b = 812 THEN 'y' END FROM t
+  candidate: SELECT CASE WHEN a = 1 THEN 'x' WHEN s = 'left' AND b = 812 THEN 'z' END FROM t
+  rows: 1
+- name: deep-join-and-correlated-subquery
+  schema: |
+    CREATE TABLE a (id INTEGER PRIMARY KEY, tag TEXT);
+    CREATE TABLE b (id INTEGER PRIMARY KEY, a INTEGER REFERENCES a, tag TEXT);
+    CREATE TABLE c (id INTEGER PRIMARY KEY, b INTEGER REFERENCES b, tag TEXT);
+    CREATE TABLE d (id INTEGER PRIMARY KEY, c INTEGER REFERENCES c, n INTEGER);
+  reference: SELECT a.id FROM a JOIN b ON b.a = a.id JOIN c ON c.b = b.id WHERE a.tag = 'p' AND b.tag = 'q' AND c.tag = 'r' AND EXISTS (SELECT 1 FROM d WHERE d.c = c.id AND n > 70)
+  candidate: SELECT a.id FROM a JOIN b ON b.a = a.id JOIN c ON c.b = b.id WHERE a.tag = 'p' AND b.tag = 'q' AND c.tag = 'r' AND EXISTS (SELECT 1 FROM d WHERE d.c = c.id AND n > 71)
+  rows: 4
+- name: a-group-of-a-thousand
+  schema: *t
+  reference: SELECT a FROM t GROUP BY a HAVING count(*) > 1000
+  candidate: SELECT a FROM t GROUP BY a HAVING count(*) >= 1000
+  rows: 1000
+- name: an-offset
+  schema: *t
+  reference: SELECT id FROM t ORDER BY id LIMIT 1 OFFSET 40
+  candidate: SELECT id FROM t ORDER BY id LIMIT 1 OFFSET 41
+  rows: 41
+- name: a-constant-beyond-the-size-limit
+  schema: *t
+  reference: SELECT id FROM t ORDER BY id LIMIT 50000
+  candidate: SELECT id FROM t ORDER BY id LIMIT 50001
+  status: AGREEMENT_ON_TESTED_STATES
+  warning: the search builds groups of at most 2000
+- name: filters-that-nothing-passes
+  schema: *t
+  reference: SELECT count(*) FROM t WHERE a > 5 AND a < 5
+  candidate: SELECT count(b) FROM t WHERE a > 5 AND a < 5
+  status: INCONCLUSIVE

@@ -1,0 +1,127 @@
+//! Runs the pairs in `tests/cases`. A new one is one more entry there.
+
+use isitright::{Case, CaseReport, Database, Options, Status, Validity};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::common::{Folder, in_project, in_stock_shell};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    name: String,
+    schema: String,
+    reference: String,
+    candidate: String,
+    #[serde(default)]
+    options: Options,
+    /// A counterexample, unless it says otherwise.
+    status: Option<Status>,
+    validity: Option<Validity>,
+    /// The size of the witness.
+    rows: Option<usize>,
+    /// `none` if no cause may be named.
+    cause: Option<String>,
+    clause: Option<String>,
+    error: Option<String>,
+    /// Part of a warning.
+    warning: Option<String>,
+}
+
+fn faults(entry: &Entry, report: &CaseReport) -> Vec<String> {
+    let found = json!(report);
+    let rows: usize = report.witness.iter().map(|table| table.rows.len()).sum();
+    let warning =
+        entry.warning.as_ref().filter(|part| report.warnings.iter().any(|whole| whole.contains(*part)));
+    let expectations = [
+        (json!(entry.status.unwrap_or(Status::CounterexampleFound)), json!(report.status)),
+        (
+            json!(entry.validity.or(report.validity.and(Some(Validity::SchemaValidOnly)))),
+            json!(report.validity),
+        ),
+        (json!(entry.rows), json!(rows)),
+        (json!(entry.cause), json!(found["difference"]["cause"].as_str().unwrap_or("none"))),
+        (json!(entry.clause), found["difference"]["clause"]["clause"].clone()),
+        (json!(entry.error), found["error"]["category"].clone()),
+        (json!(entry.warning), json!(warning)),
+    ];
+    let unmet = expectations.into_iter().filter(|(expected, found)| !expected.is_null() && expected != found);
+    unmet
+        .map(|(expected, found)| format!("{}: {found}, not {expected} ({})", entry.name, report.headline))
+        .collect()
+}
+
+fn run(file: &str) {
+    let text = std::fs::read_to_string(in_project(&format!("tests/cases/{file}.yaml"))).unwrap();
+    let entries: Vec<Entry> = serde_norway::from_str(&text).unwrap();
+    assert!(!entries.is_empty());
+    let mut all_faults = Vec::new();
+    for entry in &entries {
+        let database = Database::from_script(&entry.name, &entry.schema).unwrap();
+        let case = Case::new(&entry.reference, &entry.candidate);
+        let report = isitright::check(&database, &case, &entry.options).unwrap();
+        all_faults.extend(faults(entry, &report));
+        if let Some(fixture) = report.fixture_sql() {
+            assert_eq!(
+                in_stock_shell(&format!("{fixture}PRAGMA integrity_check;")),
+                "ok\n",
+                "{}",
+                entry.name
+            );
+            let folder = Folder::new();
+            report.write_to(folder.path("")).unwrap();
+            let replay = isitright::replay(folder.path("case_report.json"), None).unwrap();
+            all_faults.extend(replay.mismatches.iter().map(|mismatch| format!("{}: {mismatch}", entry.name)));
+        }
+    }
+    assert!(all_faults.is_empty(), "{}", all_faults.join("\n"));
+}
+
+#[test]
+fn traps() {
+    run("traps");
+}
+
+#[test]
+fn causes() {
+    run("causes");
+}
+
+#[test]
+fn schemas() {
+    run("schemas");
+}
+
+#[test]
+fn queries() {
+    run("queries");
+}
+
+#[test]
+fn search() {
+    run("search");
+}
+
+fn agreement(options: &Options) -> CaseReport {
+    let database = Database::from_script("t", "CREATE TABLE t (a INTEGER CHECK (a > 0), b TEXT)").unwrap();
+    let case = Case::new("SELECT b FROM t WHERE a > 5", "SELECT b FROM t WHERE a >= 6 OR a < -3");
+    isitright::check(&database, &case, options).unwrap()
+}
+
+#[test]
+fn an_agreement_says_what_was_never_exercised() {
+    let report = agreement(&Options::new());
+    assert_eq!(report.status, Status::AgreementOnTestedStates);
+    assert!((1..report.search.states_tested).contains(&report.search.states_with_rows));
+    assert_eq!(
+        json!(report.search.one_sided_predicates),
+        json!([{ "side": "candidate", "predicate": "a < -3", "only": false }])
+    );
+}
+
+#[test]
+fn the_search_stops_early_and_a_larger_budget_buys_more() {
+    let [usual, larger] = [2000, 20_000].map(|states| agreement(&Options::new().max_states(states)).search);
+    assert_eq!(usual.stopped, isitright::Stop::NothingNew);
+    assert!(usual.states_tested < 1000 && larger.states_tested > 3 * usual.states_tested);
+}
