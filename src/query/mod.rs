@@ -12,6 +12,6 @@ mod tree;
 pub mod variants;
 pub mod watch;
 
-pub use model::{Atom, Clause, Formula, Model};
+pub use model::{Atom, Clause, Formula, Model, is_tally};
 pub use print::Printer;
 pub use tree::{Binary, Call, Expr, Op, Slot};

@@ -111,7 +111,7 @@ pub struct Model {
     pub values: Vec<Expr>,
     /// Numbers of rows at which a query changes its behaviour.
     pub sizes: Vec<usize>,
-    /// The literals of text that did not parse.
+    /// The literals of triggers, and of text that did not parse.
     pub stray_literals: Vec<Value>,
 }
 
@@ -137,6 +137,10 @@ impl Model {
                     None => model.add_literals(check),
                 }
             }
+            for condition in scoped.table.unique_conditions().filter_map(lower::parse_condition) {
+                Resolver::new(scope, &mut model, None, 0).row_condition(table, &condition);
+            }
+            scoped.table.triggers.iter().for_each(|trigger| model.add_literals(&trigger.sql));
         }
         for sql in assertions {
             match lower::parse(sql) {
@@ -261,7 +265,7 @@ pub(super) fn tally(operand: Expr) -> Expr {
     Expr::Apply(Op::Tally, vec![operand])
 }
 
-pub(super) fn is_tally(expr: &Expr) -> bool {
+pub fn is_tally(expr: &Expr) -> bool {
     matches!(expr, Expr::Apply(Op::Tally, _))
 }
 

@@ -89,9 +89,13 @@ impl<'a> Resolver<'a> {
 
     pub fn check(&mut self, table: usize, condition: &Expr) {
         let (instance, first_atom) = (self.model.instances.len(), self.model.atoms.len());
-        let sources = vec![(self.scope.tables[table].table.name.clone(), self.base_table(table).columns)];
-        let holds = self.condition(condition, &Names { sources, ..Names::default() });
+        let holds = self.row_condition(table, condition);
         self.model.add_law(instance, Formula::Not(Box::new(holds)), first_atom);
+    }
+
+    pub fn row_condition(&mut self, table: usize, condition: &Expr) -> Formula {
+        let sources = vec![(self.scope.tables[table].table.name.clone(), self.base_table(table).columns)];
+        self.condition(condition, &Names { sources, ..Names::default() })
     }
 
     /// An assertion that filters one table is a law for that table's rows. Others only give hints.
@@ -119,6 +123,13 @@ impl<'a> Resolver<'a> {
     fn note_value(&mut self, resolved: &Expr) {
         if self.side.is_some() {
             self.model.values.push(flattened(resolved));
+            // Flattening drops what a count counts.
+            resolved.walk(&mut |part| match part {
+                Expr::Call(call) if call.name == "count" => {
+                    self.model.values.extend(call.arguments.iter().map(flattened))
+                }
+                _ => {}
+            });
         }
     }
 

@@ -73,6 +73,13 @@ pub fn view_parts(sql: &str) -> Option<(Vec<String>, &str)> {
     Some((names, tokens::span(sql, &tokens[at + 1..])))
 }
 
+/// The condition of a partial index.
+pub fn index_condition(sql: &str) -> Option<&str> {
+    let tokens = tokens::tokenize(sql);
+    let (at, _) = tokens::outermost(&tokens).find(|(_, token)| token.is("WHERE"))?;
+    Some(tokens::span(sql, &tokens[at + 1..]))
+}
+
 /// The table with its affinities, collations and generated columns but no constraint, so that a scan
 /// returns its rows in the order in which they were inserted.
 pub fn keyless(table: &Table) -> String {

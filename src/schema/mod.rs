@@ -80,6 +80,11 @@ impl Table {
         matches!(self.storage, Storage::Ordinary | Storage::Virtual)
     }
 
+    /// The conditions under which its partial unique indexes apply.
+    pub fn unique_conditions(&self) -> impl Iterator<Item = &str> {
+        self.indexes.iter().filter(|index| index.unique).filter_map(|index| ddl::index_condition(&index.sql))
+    }
+
     /// The columns that a piece of SQL could be naming.
     pub fn columns_in(&self, sql: &str) -> Vec<usize> {
         let names = crate::tokens::scan(sql).filter(|token| token.is_name());

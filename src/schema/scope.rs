@@ -322,11 +322,11 @@ impl<'a> Closure<'a> {
             let parent = self.catalog.table(&key.parent).transpose()?;
             let Some(targets) = parent.and_then(|parent| targets_of(key, &parent)) else {
                 let columns: Vec<&str> = key.columns.iter().map(|&at| &*table.columns[at].name).collect();
+                let (from, to) = (columns.join(", "), key.targets.join(", "));
+                let target = if to.is_empty() { key.parent.clone() } else { format!("{}({to})", key.parent) };
                 self.warnings.push(format!(
-                    "the foreign key {}({}) is ignored: it names a table or column that is missing, in {}",
-                    table.name,
-                    columns.join(", "),
-                    key.parent
+                    "the foreign key {}({from}) is ignored: its target, {target}, is missing",
+                    table.name
                 ));
                 continue;
             };

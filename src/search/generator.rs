@@ -29,6 +29,8 @@ pub struct Generator<'a> {
     corpus: Vec<State>,
     /// The sizes still to be built.
     sizes: VecDeque<usize>,
+    /// Whether a count of rows may have to be met by each of a number of groups.
+    is_nested: bool,
     /// How many states in a hundred are contests.
     contest_share: usize,
     layout: Option<State>,
@@ -40,12 +42,15 @@ impl<'a> Generator<'a> {
     pub fn new(guide: &'a Guide<'a>, seed: u64, effort: f64) -> Self {
         let wanted =
             guide.model.sizes.iter().copied().filter(|size| (SMALL_SIZE..=SIZE_LIMIT).contains(size));
+        let is_nested = guide.model.has(Clause::GroupBy) && wanted.clone().count() > 1;
+        let effort = if is_nested { 2.0 * effort } else { effort };
         let tries = |size: usize| ((1000 / size).clamp(20, 40) as f64 * effort).ceil() as usize;
         let rounds =
             (0..tries(SMALL_SIZE)).flat_map(|round| wanted.clone().filter(move |&size| round < tries(size)));
         let contest_share = if guide.model.has(Clause::Limit) { 45 } else { 12 };
         let (random, sizes) = (Random::seed_from_u64(seed), rounds.collect());
-        Self { guide, random, corpus: Vec::new(), sizes, contest_share, layout: None, made: 0 }
+
+        Self { guide, random, corpus: Vec::new(), sizes, is_nested, contest_share, layout: None, made: 0 }
     }
 
     pub fn has_sizes_left(&self) -> bool {
@@ -102,6 +107,12 @@ impl<'a> Generator<'a> {
         smaller.unwrap_or_else(|| self.several_paths())
     }
 
+    fn largest_kept(&mut self, most_rows: usize) -> State {
+        let drawn = [(); 2].map(|()| self.corpus.choose(&mut self.random));
+        let fitting = drawn.into_iter().flatten().filter(|state| state.row_count() <= most_rows);
+        fitting.max_by_key(|state| state.row_count()).cloned().unwrap_or_else(|| self.one_path(0, false))
+    }
+
     fn mutated(&mut self) -> State {
         let mut state = self.kept();
         for _ in 0..[1, 1, 2, 2, 3, 5][self.random.random_range(0..6)] {
@@ -138,14 +149,19 @@ impl<'a> Generator<'a> {
 
     fn sized(&mut self) -> State {
         let size = self.sizes.pop_front().unwrap_or(SMALL_SIZE);
+        // With the row that is copied, these make one row fewer than the constant, as many, and more.
+        let copies = size + [0, 1, 1, 1, 2, 2, 2, 3][self.random.random_range(0..8)] - 2;
+        if self.is_nested && self.random.random_bool(0.4) {
+            let mut state = self.largest_kept(SIZE_LIMIT / size);
+            self.guide.replicate(&mut state, copies, &mut self.random);
+            return state;
+        }
         let mut state = match self.random.random_range(0..6) {
             roll @ 0..4 => self.one_path(roll % 2, false),
             4 => self.several_paths(),
             _ => self.kept(),
         };
         self.guide.repair(&mut state, &mut self.random);
-        // With the row that is copied, these make one row fewer than the constant, as many, and more.
-        let copies = size + [0, 1, 1, 1, 2, 2, 2, 3][self.random.random_range(0..8)] - 2;
         if !(self.random.random_bool(0.4) && self.guide.chain(&mut state, copies + 1, &mut self.random)) {
             let growth = [Growth::Free, Growth::Free, Growth::Rivals, Growth::Partners]
                 [self.random.random_range(0..4)];

@@ -1,5 +1,6 @@
 //! Multiplies some rows of a state into a group, many groups or a chain of a given size.
 
+use itertools::Itertools;
 use rand::prelude::*;
 
 use super::guide::Guide;
@@ -31,6 +32,12 @@ impl Pattern {
     fn varies(&self, cell: Cell) -> bool {
         self.runs.iter().any(|(cells, _)| cells.contains(&cell))
     }
+}
+
+/// A distance at which copies of these values do not run into each other.
+fn stride_over<'v>(values: impl Iterator<Item = &'v Value>) -> i64 {
+    let span = values.filter_map(line::position).minmax().into_option().map(|(least, most)| most - least);
+    span.filter(|&span| span < 1e6).map_or(1, |span| span as i64 + 1)
 }
 
 impl Guide<'_> {
@@ -93,6 +100,35 @@ impl Guide<'_> {
         }
     }
 
+    /// Adds copies of a whole state, apart from one another. What was one large group becomes many.
+    pub(super) fn replicate(&self, state: &mut State, copies: usize, random: &mut Random) {
+        let (scope, original) = (self.scope, state.clone());
+        let is_key = |id: ColumnId| scope.tables[id.table].keys.iter().any(|key| key.contains(&id.column));
+        let variety = [0.0, 0.5, 1.0][random.random_range(0..3)];
+        let varies = |&id: &ColumnId| {
+            let is_filtered = self.filters.iter().any(|(column, _)| *column == id);
+            self.is_unique(id) || (!is_filtered && (is_key(id) || random.random_bool(variety)))
+        };
+        let varied: Vec<usize> = scope.column_ids().filter(varies).map(|id| self.domains[id].class).collect();
+        let stride_of = |id: ColumnId| {
+            let class = Some(self.domains[id].class).filter(|class| varied.contains(class))?;
+            let columns = scope.column_ids().filter(|&other| self.domains[other].class == class);
+            Some((id, stride_over(columns.flat_map(|other| original.values(other)))))
+        };
+        let strides: Vec<(ColumnId, i64)> = scope.column_ids().filter_map(stride_of).collect();
+        for copy in 1..=copies as i64 {
+            let mut shifted = original.clone();
+            for &(id, stride) in &strides {
+                for cell in (0..original.tables[id.table].len()).map(|row| id.in_row(row)) {
+                    self.stepped(&original[cell], cell, copy * stride)
+                        .into_iter()
+                        .for_each(|value| shifted[cell] = value);
+                }
+            }
+            state.tables.iter_mut().zip(shifted.tables).for_each(|(rows, more)| rows.extend(more));
+        }
+    }
+
     fn stepped(&self, value: &Value, cell: Cell, distance: i64) -> Option<Value> {
         self.domain(cell).admit(&line::successor(value, distance)?)
     }
@@ -109,10 +145,7 @@ impl Guide<'_> {
         let mut cells: Vec<Cell> =
             twins.into_iter().filter(is_needed).filter(|&twin| !pattern.varies(twin)).collect();
         cells.sort_by_key(|&twin| twin != cell);
-        // Copies of two values of one column must not run into each other.
-        let positions = || state.values(cell.column_id()).filter_map(line::position);
-        let span = positions().fold(f64::MIN, f64::max) - positions().fold(f64::MAX, f64::min);
-        let stride = if (0.0..1e6).contains(&span) { span as i64 + 1 } else { 1 };
+        let stride = stride_over(state.values(cell.column_id()));
         let mut strides = vec![stride, -stride, 1, -1];
         if self.domain(cell).meant.is_dated() && random.random_bool(0.4) {
             strides.insert(0, [31, 366][random.random_range(0..2)]);

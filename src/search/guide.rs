@@ -6,7 +6,7 @@ use super::domain::{Domain, Domains, Sources};
 use super::hints::Hints;
 use super::probes::Probes;
 use crate::oracle::Problem;
-use crate::query::{Atom, Expr, Model, Op};
+use crate::query::{Atom, Binary, Expr, Model, Op};
 use crate::rules::Constraints;
 use crate::schema::Scope;
 use crate::state::{Cell, ColumnId, State};
@@ -26,6 +26,8 @@ pub struct Guide<'a> {
     pub shown: Vec<ColumnId>,
     /// Each different predicate that reads one column, with that column.
     pub(super) filters: Vec<(ColumnId, usize)>,
+    /// Two columns of one row that a query joins as text, and the text between them.
+    pub(super) seams: Vec<([ColumnId; 2], String)>,
     joined: Vec<ColumnId>,
     /// For each table, how many rows the rules ask for.
     pub(super) least_rows: Vec<usize>,
@@ -83,6 +85,7 @@ impl<'a> Guide<'a> {
             focus,
             shown: Vec::new(),
             filters,
+            seams: seams(model),
             joined,
             least_rows,
             constraints,
@@ -142,6 +145,31 @@ fn has_own_cell(expr: &Expr) -> bool {
     }
 }
 
+fn seams(model: &Model) -> Vec<([ColumnId; 2], String)> {
+    fn pieces(expr: &Expr) -> Vec<&Expr> {
+        match expr {
+            Expr::Apply(Op::Binary(Binary::Concat), sides) => sides.iter().flat_map(pieces).collect(),
+            other => vec![other],
+        }
+    }
+    let mut seams = Vec::new();
+    for expr in model.values.iter().chain(model.atoms.iter().map(|atom| &atom.expr)) {
+        expr.walk(&mut |part| {
+            let (left, between, right) = match pieces(part)[..] {
+                [.., Expr::Cell(left), Expr::Cell(right)] => (left, "", right),
+                [.., Expr::Cell(left), Expr::Literal(between), Expr::Cell(right)] => {
+                    (left, between.as_str().unwrap_or(""), right)
+                }
+                _ => return,
+            };
+            if left.instance == right.instance {
+                seams.push(([model.column_of(*left), model.column_of(*right)], between.to_owned()));
+            }
+        });
+    }
+    seams
+}
+
 fn focus(problem: &Problem<'_>, model: &Model, atoms: &[AtomGuide]) -> Vec<ColumnId> {
     let scope = &problem.scope;
     let weight = |id: ColumnId| {
@@ -155,9 +183,13 @@ fn focus(problem: &Problem<'_>, model: &Model, atoms: &[AtomGuide]) -> Vec<Colum
         let is_parting = std::iter::zip(&model.atoms, atoms).any(|(atom, guide)| {
             guide.is_parting && atom.slots.iter().any(|&slot| model.column_of(slot) == id)
         });
+        let decides_uniqueness = || {
+            let table = &scoped.table;
+            table.unique_conditions().any(|sql| table.columns_in(sql).contains(&scoped.active[id.column]))
+        };
         match () {
             _ if is_parting || (scoped.named[id.column] && is_read_by(0) != is_read_by(1)) => 6,
-            _ if scoped.named[id.column] => 3,
+            _ if scoped.named[id.column] || (scoped.queried && decides_uniqueness()) => 3,
             // Triggers and assertions make columns matter that no query reads.
             _ => usize::from(
                 scoped.read[id.column] || !scoped.table.triggers.is_empty() || !problem.assertions.is_empty(),

@@ -26,7 +26,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use crate::engine::{Category, Failure};
 use crate::options::DEFAULT_MAX_STATES;
 use crate::oracle::{Effort, Grade, Oracle, Rejection, Verdict};
-use crate::query::{Clause, Model};
+use crate::query::{Clause, Expr, Model, Op};
 use crate::state::{Output, State};
 use coverage::Coverage;
 use generator::Generator;
@@ -79,7 +79,7 @@ fn effort(max_states: usize) -> f64 {
     max_states as f64 / DEFAULT_MAX_STATES as f64
 }
 
-/// More tables, predicates and clauses leave more room for a difference to hide.
+/// More tables, predicates, computations and clauses leave more room for a difference to hide.
 fn patience(model: &Model, max_states: usize) -> usize {
     let clauses = [
         Clause::Limit,
@@ -89,11 +89,19 @@ fn patience(model: &Model, max_states: usize) -> usize {
         Clause::SetOperation,
         Clause::Distinct,
     ];
+    let mut computations = 0;
+    for expr in model.values.iter().chain(model.atoms.iter().map(|atom| &atom.expr)) {
+        expr.walk(&mut |part| {
+            computations +=
+                usize::from(matches!(part, Expr::Call(_) | Expr::Apply(Op::Binary(_), _)) && !part.is_test())
+        });
+    }
     let breadth = model.instances.len()
         + model.atoms.len()
+        + 6 * computations
         + 4 * clauses.into_iter().filter(|&clause| model.has(clause)).count();
     let is_unread = model.trees.iter().any(Option::is_none);
-    (max_states as f64 * if is_unread { 0.5 } else { (0.04 + breadth as f64 / 200.0).min(0.25) }) as usize
+    (max_states as f64 * if is_unread { 0.5 } else { (0.05 + breadth as f64 / 200.0).min(0.25) }) as usize
 }
 
 impl<'a> Search<'a> {
@@ -218,6 +226,8 @@ impl<'a> Search<'a> {
                 }
             }
             Rejection::ReferenceFails(failure) => drop(self.reference_failure.get_or_insert(failure)),
+            // A state that the rules turn away says nothing about whether the search has run dry.
+            Rejection::Invalid(_) => self.last_news += 1,
             _ => {}
         }
         *self.summary.rejections.entry(reason).or_default() += 1;

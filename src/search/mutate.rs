@@ -6,14 +6,16 @@ use super::grow::Growth;
 use super::guide::Guide;
 use super::stamp::Manner;
 use super::{Random, line};
+use crate::query::is_tally;
 use crate::state::{Cell, State};
 use crate::value::Value;
 
 type Mutation = fn(&Guide<'_>, &mut State, &mut Random) -> Option<()>;
 
-const FAMILIES: [(Mutation, u32); 12] = [
+const FAMILIES: [(Mutation, u32); 13] = [
+    (move_seam, 8),
     (redraw, 14),
-    (boundary, 8),
+    (boundary, 11),
     (null, 10),
     (tie, 12),
     (rename, 4),
@@ -51,6 +53,12 @@ impl Guide<'_> {
         random: &mut Random,
     ) -> Option<()> {
         let atom = self.model.atoms.iter().filter(|atom| atom.mark == Some(mark)).choose(random)?;
+        // A count or a share of rows moves with the number of rows.
+        if atom.expr.any(is_tally) && random.random_bool(0.7) {
+            let copies = random.random_range(1..=state.row_count().clamp(1, 12));
+            self.multiply(state, copies, Growth::Partners, random);
+            return Some(());
+        }
         let id = self.model.column_of(*atom.slots.choose(random)?);
         let rows = state.tables[id.table].len();
         let cell = id.in_row((0..rows).choose(random)?);
@@ -75,7 +83,9 @@ fn redraw(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<(
 
 fn boundary(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
     let cell = guide.some_cell(state, random)?;
-    let step = *[1.0, -1.0, 1.0, -1.0, 0.25, 30.0, -200.0].choose(random)?;
+    let (far, mirrored) =
+        (f64::from(random.random_range(-366..366)), state[cell].as_f64().map(|at| -2.0 * at));
+    let step = *[1.0, -1.0, 1.0, -1.0, 0.25, 30.0, far, mirrored.unwrap_or(far)].choose(random)?;
     let value = line::moved(&state[cell], step)
         .or_else(|| line::other_case(state[cell].as_str()?).map(Value::text))?;
     guide.set(state, cell, &value).then_some(())
@@ -151,6 +161,19 @@ fn swap(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()>
     let b = Cell { row: (0..state.tables[a.table].len()).filter(|&row| row != a.row).choose(random)?, ..a };
     (state[a], state[b]) = (state[b].clone(), state[a].clone());
     Some(())
+}
+
+/// Makes two rows whose columns differ but read the same once they are joined: `aa` and `a`, `a` and `aa`.
+fn move_seam(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
+    let (columns, between) = guide.seams.choose(random)?;
+    let rows: [usize; 2] = (0..state.tables[columns[0].table].len()).sample(random, 2).try_into().ok()?;
+    let short = state[columns[0].in_row(rows[0])].to_text()?.into_owned();
+    let (long, short) = (Value::text(format!("{short}{between}{short}")), Value::text(short));
+    let mut cells = itertools::iproduct!(0..2, 0..2);
+    let set = |(row, column): (usize, usize)| {
+        guide.set(state, columns[column].in_row(rows[row]), if row == column { &long } else { &short })
+    };
+    cells.all(set).then_some(())
 }
 
 fn pass_filters(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {

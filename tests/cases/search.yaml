@@ -70,3 +70,25 @@
   reference: SELECT count(*) FROM t WHERE a > 5 AND a < 5
   candidate: SELECT count(b) FROM t WHERE a > 5 AND a < 5
   status: INCONCLUSIVE
+- name: two-columns-that-read-alike-when-joined
+  schema: *t
+  reference: SELECT count(DISTINCT a || b) FROM t WHERE a > 0 AND b > 0
+  candidate: SELECT count(*) FROM (SELECT DISTINCT a, b FROM t WHERE a > 0 AND b > 0)
+  rows: 2
+- name: many-large-groups
+  schema: *t
+  reference: SELECT a FROM t GROUP BY a HAVING count(*) > 5 ORDER BY a LIMIT 10
+  candidate: SELECT a FROM t GROUP BY a HAVING count(*) > 5 ORDER BY a LIMIT 11
+  rows: 66
+- name: a-value-that-a-trigger-demands
+  schema: |
+    CREATE TABLE t (n INTEGER, state TEXT NOT NULL);
+    CREATE TRIGGER known BEFORE INSERT ON t WHEN NEW.state NOT IN ('open', 'shut') BEGIN SELECT RAISE(ABORT, 'no'); END;
+  reference: SELECT count(n) FROM t
+  candidate: SELECT count(*) FROM t
+  rows: 1
+- name: a-value-that-lifts-a-unique-index
+  schema: CREATE TABLE t (seat INTEGER NOT NULL, state TEXT NOT NULL); CREATE UNIQUE INDEX taken ON t (seat) WHERE state <> 'cancelled'
+  reference: SELECT seat FROM t
+  candidate: SELECT DISTINCT seat FROM t
+  rows: 2

@@ -68,6 +68,9 @@ fn around(value: &Value) -> Vec<Value> {
     if let Value::Real(number) = value {
         values.extend([number.floor(), number.ceil()].map(Value::number));
     }
+    if let Value::Blob(bytes) = value {
+        values.push(Value::Blob([bytes, &[1][..]].concat().into()));
+    }
     if let Some(text) = value.as_str() {
         let seconds =
             Moment::parse(text).into_iter().flat_map(|at| [1, -1].map(|by| at.shifted(Unit::Second, by)));
