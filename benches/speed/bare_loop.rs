@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ToSql, ValueRef};
 
-use crate::{Result, SETS, cpu_time, median, options, pairs_file};
+use crate::{Result, SETS, cpu_time, options, pairs_file};
 
 struct Bound<'a>(&'a Value);
 
@@ -51,32 +51,41 @@ fn bare_seconds(trace: &Trace) -> rusqlite::Result<f64> {
     Ok((cpu_time() - start).as_secs_f64())
 }
 
+/// How many states a pair's search loaded, its seconds, and the bare loop's.
+type Timing = (usize, f64, f64);
+
+fn time_pair(databases: &Path, line: &str) -> Result<Option<Timing>> {
+    let pair: serde_json::Value = serde_json::from_str(line)?;
+    let [id, reference, candidate] =
+        ["db_id", "reference_sql", "candidate_sql"].map(|name| pair[name].as_str().unwrap_or(""));
+    let database = Database::open(databases.join(format!("{id}/{id}.sqlite")))?;
+    let trace = measure::trace(&database, &Case::new(reference, candidate), &options(), cpu_time);
+    // The bare loop lacks the math functions that some queries need.
+    Ok(trace
+        .and_then(|trace| Some((trace.states.len(), trace.time.as_secs_f64(), bare_seconds(&trace).ok()?))))
+}
+
+fn print(name: &str, timings: &[Timing]) {
+    let (states, searched, bare) =
+        timings.iter().fold((0.0, 0.0, 0.0), |sum, one| (sum.0 + one.0 as f64, sum.1 + one.1, sum.2 + one.2));
+    println!(
+        "{name}: {:.0} states a CPU second, the bare loop {:.0}: {:.0}% over {} pairs",
+        states / searched,
+        states / bare,
+        100.0 * bare / searched,
+        timings.len(),
+    );
+}
+
 pub fn compare(data: &Path) -> Result<()> {
+    let mut all = Vec::new();
     for (set, databases) in SETS {
-        let (mut states, mut searched, mut bare, mut shares) = (0, 0.0, 0.0, Vec::new());
+        let first = all.len();
         for line in std::fs::read_to_string(pairs_file(data, set))?.lines() {
-            let pair: serde_json::Value = serde_json::from_str(line)?;
-            let [id, reference, candidate] =
-                ["db_id", "reference_sql", "candidate_sql"].map(|name| pair[name].as_str().unwrap_or(""));
-            let database = Database::open(data.join(format!("{databases}/{id}/{id}.sqlite")))?;
-            let trace = measure::trace(&database, &Case::new(reference, candidate), &options(), cpu_time);
-            // The bare loop lacks the math functions that a few queries need.
-            let Some((Ok(seconds), trace)) = trace.map(|trace| (bare_seconds(&trace), trace)) else {
-                continue;
-            };
-            states += trace.states.len();
-            searched += trace.time.as_secs_f64();
-            bare += seconds;
-            shares.push(100.0 * seconds / trace.time.as_secs_f64());
+            all.extend(time_pair(&data.join(databases), line)?);
         }
-        println!(
-            "{set}: {:.0} states a CPU second, the bare loop {:.0}: {:.0}% (median of {} pairs {:.0}%)",
-            states as f64 / searched,
-            states as f64 / bare,
-            100.0 * bare / searched,
-            shares.len(),
-            median(shares),
-        );
+        print(set, &all[first..]);
     }
+    print("all", &all);
     Ok(())
 }

@@ -7,75 +7,20 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token as Fed, Word};
 
 use super::tree::{Binary, level};
-use crate::tokens::{self, Token, TokenKind};
+use crate::tokens::{self, Token, TokenKind, Words};
 
 /// Words that end an expression or a table, and so are never an alias without AS.
-const RESERVED: [&str; 38] = [
-    "ALL",
-    "AND",
-    "AS",
-    "BETWEEN",
-    "CASE",
-    "COLLATE",
-    "CROSS",
-    "DISTINCT",
-    "ELSE",
-    "ESCAPE",
-    "EXCEPT",
-    "EXISTS",
-    "FROM",
-    "FULL",
-    "GROUP",
-    "HAVING",
-    "IN",
-    "INNER",
-    "INTERSECT",
-    "IS",
-    "JOIN",
-    "LEFT",
-    "LIMIT",
-    "NATURAL",
-    "NOT",
-    "NULL",
-    "ON",
-    "OR",
-    "ORDER",
-    "OUTER",
-    "RIGHT",
-    "SELECT",
-    "THEN",
-    "UNION",
-    "USING",
-    "VALUES",
-    "WHEN",
-    "WHERE",
-];
+static RESERVED: Words = Words::new(
+    "ALL AND AS BETWEEN CASE COLLATE CROSS DISTINCT ELSE ESCAPE EXCEPT EXISTS FROM FULL GROUP HAVING IN \
+    INNER INTERSECT IS JOIN LEFT LIMIT NATURAL NOT NULL ON OR ORDER OUTER RIGHT SELECT THEN UNION USING \
+    VALUES WHEN WHERE",
+);
 
 /// Words that are keywords in one place and names in any other.
-const CONTEXTUAL: [&str; 22] = [
-    "ASC",
-    "BY",
-    "CURRENT",
-    "DESC",
-    "END",
-    "FILTER",
-    "FIRST",
-    "FOLLOWING",
-    "GROUPS",
-    "LAST",
-    "NULLS",
-    "OFFSET",
-    "OVER",
-    "PARTITION",
-    "PRECEDING",
-    "RANGE",
-    "RECURSIVE",
-    "ROW",
-    "ROWS",
-    "UNBOUNDED",
-    "WINDOW",
-    "WITH",
-];
+static CONTEXTUAL: Words = Words::new(
+    "ASC BY CURRENT DESC END FILTER FIRST FOLLOWING GROUPS LAST NULLS OFFSET OVER PARTITION PRECEDING \
+    RANGE RECURSIVE ROW ROWS UNBOUNDED WINDOW WITH",
+);
 
 pub const PATTERNS: [&str; 4] = ["LIKE", "GLOB", "REGEXP", "MATCH"];
 const NESTING_LIMIT: usize = 150;
@@ -110,7 +55,7 @@ fn convert(token: &Token<'_>, is_qualified: bool) -> Fed {
         Fed::Word(Word { value: token.unquoted().into_owned(), quote_style, keyword: Keyword::NoKeyword })
     };
     match (token.kind, token.text) {
-        (TokenKind::Word, _) if !is_qualified && (token.is_any(&RESERVED) || token.is_any(&CONTEXTUAL)) => {
+        (TokenKind::Word, _) if !is_qualified && (RESERVED.has(token.text) || CONTEXTUAL.has(token.text)) => {
             Fed::make_word(token.text, None)
         }
         (TokenKind::Word, _) => word(None),
@@ -233,7 +178,7 @@ fn infix(parser: &mut Parser<'_>, left: ast::Expr, binding: u8) -> Parsed {
 
 fn can_be_alias(keyword: Keyword, parser: &Parser<'_>) -> bool {
     let opens_window_clause = keyword == Keyword::WINDOW && peek(parser, 1).eq_ignore_ascii_case("AS");
-    keyword == Keyword::NoKeyword || !(opens_window_clause || is_among(&format!("{keyword:?}"), &RESERVED))
+    keyword == Keyword::NoKeyword || !(opens_window_clause || RESERVED.has(&format!("{keyword:?}")))
 }
 
 #[derive(Debug)]

@@ -41,6 +41,8 @@ const STATES_AFTER_WEAK: usize = 40;
 const RUNS_OF_STEPS: f64 = 10.0;
 /// What a run on a small state may take at first. Most that need more never end.
 const FIRST_ALLOWANCE: u64 = 30_000;
+/// What watching a state may take beyond twice the steps of judging it.
+const WATCHING_STEPS: u64 = 4000;
 
 pub struct Search<'a> {
     guide: &'a Guide<'a>,
@@ -185,6 +187,7 @@ impl<'a> Search<'a> {
         let rows = state.row_count() as u64;
         let steps = (self.allowance + rows * (1000 + 20 * rows)).min(oracle.problem.limits.steps);
         oracle.sandbox().limit_steps(steps);
+        let before = oracle.sandbox().steps_spent();
         let graded = match oracle.judge(state) {
             Verdict::Same(outputs) => Ok((outputs, None)),
             Verdict::Differs(outputs) => oracle
@@ -207,6 +210,9 @@ impl<'a> Search<'a> {
             Some(Grade::Tie) => self.note_tie(state),
             _ => {}
         }
+        // A watched predicate can use no index, which makes a large join quadratic.
+        let spent = oracle.sandbox().steps_spent() - before;
+        oracle.sandbox().limit_steps((WATCHING_STEPS + 2 * spent).min(steps));
         self.learn(oracle, state, outputs, grade);
         grade == Some(Grade::Strong)
     }
@@ -254,7 +260,7 @@ impl<'a> Search<'a> {
         let is_new_shape = is_live && self.coverage.add_output(state, &outputs[0]);
         let mut is_news = is_live && self.coverage.add_length(&outputs[0]);
         let is_open = self.coverage.has_one_sided_predicate() && state.row_count() < 100;
-        let interval = if is_open { 1 + self.generated / 100 } else { 6 };
+        let interval = if is_open { 2 + self.generated / 50 } else { 12 };
         if is_watching
             && !model.predicates.is_empty()
             && (is_new_shape || self.generated.is_multiple_of(interval))

@@ -2,8 +2,10 @@
 
 use std::cell::RefCell;
 use std::cmp::Ordering;
+use std::rc::Rc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::line;
@@ -12,6 +14,11 @@ use crate::query::{Binary, Expr, Formula, Model, Op, Printer, Slot};
 use crate::schema::{Kind, Scope};
 use crate::tokens;
 use crate::value::Value;
+
+const REMEMBERED_ANSWERS: usize = 4096;
+
+/// A predicate, and a value for each of its slots.
+type Question = (usize, SmallVec<[Value; 2]>);
 
 pub struct Probes<'a> {
     scope: &'a Scope,
@@ -25,6 +32,8 @@ struct Calculator {
     connection: Option<Prepared>,
     statements: Vec<Option<Option<Handle>>>,
     constants: Vec<(Expr, Option<Value>)>,
+    /// Domains are small, so the solver asks about the same values again and again.
+    answers: FxHashMap<Question, Option<Rc<[Value]>>>,
 }
 
 impl Calculator {
@@ -39,7 +48,8 @@ impl Calculator {
 impl<'a> Probes<'a> {
     pub fn new(scope: &'a Scope, model: &'a Model, limits: Limits) -> Self {
         let statements = vec![None; model.atoms.len()];
-        let calculator = RefCell::new(Calculator { connection: None, statements, constants: Vec::new() });
+        let (connection, constants, answers) = Default::default();
+        let calculator = RefCell::new(Calculator { connection, statements, constants, answers });
         Self { scope, model, limits, calculator }
     }
 
@@ -81,7 +91,7 @@ impl<'a> Probes<'a> {
 
     /// What a comparison's two sides come to.
     pub fn sides<'v>(&self, atom: usize, read: &dyn Fn(Slot) -> &'v Value) -> Vec<Value> {
-        self.run(atom, read).into_iter().flatten().skip(1).collect()
+        self.run(atom, read).map(|results| results[1..].to_vec()).unwrap_or_default()
     }
 
     /// Three-valued logic over predicates. What needs other rows is unknown.
@@ -139,16 +149,24 @@ impl<'a> Probes<'a> {
     }
 
     /// The predicate's truth and, for a comparison, its two sides.
-    fn run<'v>(&self, atom: usize, read: &dyn Fn(Slot) -> &'v Value) -> Option<Vec<Value>> {
+    fn run<'v>(&self, atom: usize, read: &dyn Fn(Slot) -> &'v Value) -> Option<Rc<[Value]>> {
         let mut calculator = self.calculator.borrow_mut();
+        let question = (atom, self.model.atoms[atom].slots.iter().map(|&slot| read(slot).clone()).collect());
+        if let Some(answer) = calculator.answers.get(&question) {
+            return answer.clone();
+        }
         if calculator.statements[atom].is_none() {
             let handle = calculator.connection(self.limits)?.prepare(&self.statement(atom)).ok();
             calculator.statements[atom] = Some(handle);
         }
         let handle = calculator.statements[atom]??;
-        let values: SmallVec<[Value; 4]> =
-            self.model.atoms[atom].slots.iter().map(|&slot| read(slot).clone()).collect();
-        Some(calculator.connection(self.limits)?.run(handle, &values).ok()?.values)
+        let output = calculator.connection(self.limits)?.run(handle, &question.1);
+        let answer = output.ok().map(|output| Rc::from(output.values));
+        if calculator.answers.len() == REMEMBERED_ANSWERS {
+            calculator.answers.clear();
+        }
+        calculator.answers.insert(question, answer.clone());
+        answer
     }
 
     fn statement(&self, atom: usize) -> String {
