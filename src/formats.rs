@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 
 use crate::dataset::CaseLine;
+use crate::roundtrip::{GoldenPair, Record};
 use crate::{CaseReport, Replay, SuiteReport};
 
 fn assert_published<T: JsonSchema>(name: &str, settings: SchemaSettings) {
@@ -24,5 +25,7 @@ fn the_published_schemas_are_current() {
     assert_published::<CaseLine>("case_line", read());
     assert_published::<CaseReport>("case_report", written());
     assert_published::<SuiteReport>("suite_report", written());
+    assert_published::<Vec<Record>>("roundtrip_results", written());
+    assert_published::<GoldenPair<'_>>("golden_pair", written());
     assert_published::<Replay>("replay", written());
 }

@@ -47,9 +47,12 @@ pub mod measure;
 mod options;
 mod oracle;
 mod output;
+mod pipe;
 mod query;
+mod roundtrip;
 mod rules;
 mod schema;
+mod scores;
 mod search;
 mod shrink;
 mod state;
@@ -71,6 +74,7 @@ pub use evidence::{
     Ties, Timing, Validity, replay,
 };
 pub use options::Options;
+pub use pipe::{pipe_from_sql, pipe_to_sql};
 pub use query::Clause;
 pub use rules::Rules;
 pub use search::{OneSidedPredicate, SearchSummary, Side, Stop};

@@ -1,5 +1,6 @@
 //! Text files as editors and shells save them: UTF-8 with or without a BOM, or UTF-16.
 
+use std::io::Read;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
@@ -8,7 +9,17 @@ use crate::error::{Error, Result};
 use crate::tokens::{self, TokenKind};
 
 pub fn read(path: &Path) -> Result<String> {
-    String::from_utf8(read_as_utf8(path)?)
+    as_text(path, read_as_utf8(path)?)
+}
+
+pub fn read_standard_input() -> Result<String> {
+    let (path, mut bytes) = (Path::new("standard input"), Vec::new());
+    std::io::stdin().read_to_end(&mut bytes).map_err(Error::reading(path))?;
+    as_text(path, as_utf8(path, bytes)?)
+}
+
+fn as_text(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    String::from_utf8(bytes)
         .map_err(|error| not_utf8(path, error.as_bytes(), error.utf8_error().valid_up_to()))
 }
 
@@ -43,7 +54,10 @@ pub fn read_script(path: &Path) -> Result<String> {
 
 /// The file without its BOM, converted if it is UTF-16 and otherwise unchecked.
 pub fn read_as_utf8(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = std::fs::read(path).map_err(Error::reading(path))?;
+    as_utf8(path, std::fs::read(path).map_err(Error::reading(path))?)
+}
+
+fn as_utf8(path: &Path, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
     if bytes.starts_with(b"SQLite format 3\0") {
         return Err(Error::input(path.display(), "this is a SQLite database, where text was expected"));
     }

@@ -160,7 +160,7 @@ impl std::fmt::Display for Value {
 }
 
 /// Control characters, line separators and the marks that reorder text on screen.
-fn is_unprintable(character: char) -> bool {
+pub(crate) fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 

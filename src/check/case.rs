@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::engine::Source;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::rules::Rules;
 use crate::text_file;
@@ -40,6 +40,13 @@ impl Database {
 
     pub(crate) fn from_script_file_within(path: &Path, options: &Options) -> Result<Self> {
         Self::from_script_within(&path.display().to_string(), &text_file::read_script(path)?, options)
+    }
+
+    /// The source without the deadline of whatever used it last.
+    pub(crate) fn source_for_preparing(&self) -> Result<MutexGuard<'_, Source>> {
+        let source = self.source();
+        source.lift_deadline().map_err(|failure| Error::Internal(failure.message))?;
+        Ok(source)
     }
 
     /// A validator that panics leaves the source as it was.

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::evidence::{self, CaseReport, QueryError, Status, Timing};
 use crate::options::Options;
 use crate::oracle::{Grade, Oracle, Problem, Rigor};
-use crate::query::Model;
+use crate::query::{Model, Part};
 use crate::search::{Guide, SIZE_LIMIT, Search, Side, Stop};
 use crate::shrink::Aim;
 use finding::Finding;
@@ -28,15 +28,28 @@ const CLOSER_LOOKS: usize = 12;
 /// A query that cannot be run gives a report with that status. Only bad rules, bad options or a
 /// database that cannot be read give an error.
 pub fn check(database: &Database, case: &Case, options: &Options) -> Result<CaseReport> {
+    examine(database, case, options).map(|(report, _)| report)
+}
+
+/// What a check learns beyond its report.
+#[derive(Default)]
+pub struct Workings {
+    /// The results on the supplied rows, if the queried tables have any.
+    pub supplied: Option<supplied::Results>,
+    /// For each query, the clauses that the other lacks.
+    pub parting: [Vec<Part>; 2],
+}
+
+pub fn examine(database: &Database, case: &Case, options: &Options) -> Result<(CaseReport, Workings)> {
     let (start, source) = (Instant::now(), database.source());
-    let mut report = setup::blank_report(case, options)?;
+    let (mut report, mut workings) = (setup::blank_report(case, options)?, Workings::default());
     match setup::problem(&source, case, options, report.comparison)? {
-        Ok(problem) => investigate(&source, &problem, options, &mut report)?,
+        Ok(problem) => workings = investigate(&source, &problem, options, &mut report)?,
         Err(error) => record_error(&mut report, error),
     }
     report.headline = evidence::headline(&report);
     report.timing = Timing::since(start);
-    Ok(report)
+    Ok((report, workings))
 }
 
 fn record_error(report: &mut CaseReport, error: QueryError) {
@@ -50,12 +63,12 @@ fn investigate(
     problem: &Problem<'_>,
     options: &Options,
     report: &mut CaseReport,
-) -> Result<()> {
+) -> Result<Workings> {
     let mut oracle = match Oracle::new(problem, Rigor::Full) {
         Ok(oracle) => oracle,
         Err(failure) => {
             record_error(report, QueryError::new(None, failure));
-            return Ok(());
+            return Ok(Workings::default());
         }
     };
     let supplied = Supplied::read(source, problem)?;
@@ -100,7 +113,10 @@ fn investigate(
     if report.status != Status::CounterexampleFound {
         report.warnings.extend(gaps(&model, report.search.stopped));
     }
-    Ok(())
+    Ok(Workings {
+        supplied: supplied.results,
+        parting: [0, 1].map(|side| model.parting_parts(side).cloned().collect()),
+    })
 }
 
 fn record_no_finding(

@@ -21,13 +21,13 @@ const SMALL_ROWS: usize = 300;
 const LARGEST_ROWS: usize = 100_000;
 const NARROWING_RUNS: usize = 200;
 
-type Results = [std::result::Result<Output, Failure>; 2];
+pub type Results = [std::result::Result<Output, Failure>; 2];
 
 pub struct Supplied {
     pub samples: State,
     pub warnings: Vec<String>,
     /// `None` if the queried tables have no rows.
-    results: Option<Results>,
+    pub results: Option<Results>,
     /// What a witness among the rows should show, if the results are not the same.
     aim: Option<Aim>,
     /// All of the rows, if there is an aim and they are few.

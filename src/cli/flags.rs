@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
+use super::pipes;
+use crate::batch;
 use crate::compare::Ordering;
 use crate::dataset::{Databases, Origin};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::evidence::{CaseReport, Status, Validity};
 use crate::options::Options;
 use crate::rules::Rules;
@@ -18,12 +20,14 @@ Examples:
   isitright check --database shop.sqlite --reference gold.sql --candidate model.sql
   isitright suite --database-dir databases --cases cases.jsonl --fail-on any-counterexample
   isitright replay --report isitright-output/case_report.json
+  isitright pipe from-sql --database shop.sqlite gold.sql
+  isitright roundtrip --dataset dev.json --database-dir databases
 
 Exit codes:
   0  completed
   1  a replay did not reproduce, or an internal failure
   2  bad input; for check, also a query that cannot be run or is not supported
-  3  --fail-on matched";
+  3  --fail-on matched, or a round trip regressed";
 
 const CHECK_EXAMPLES: &str = "\
 Examples:
@@ -62,6 +66,12 @@ pub enum Command {
     /// Rebuild a finding's database and check both recorded outputs
     #[command(after_help = REPLAY_EXAMPLES)]
     Replay(ReplayFlags),
+    /// Translate between SQL and pipe SQL
+    #[command(subcommand, after_help = pipes::PIPE_EXAMPLES)]
+    Pipe(pipes::PipeCommand),
+    /// Take a dataset's queries to pipe SQL and back, and search for what changed
+    #[command(after_help = pipes::ROUNDTRIP_EXAMPLES)]
+    Roundtrip(pipes::RoundTripFlags),
 }
 
 #[derive(Args)]
@@ -99,15 +109,21 @@ pub struct SuiteFlags {
     #[arg(long, value_name = "FILE")]
     pub cases: PathBuf,
     #[command(flatten)]
+    pub many: ManyFlags,
+    #[command(flatten)]
+    pub run: RunFlags,
+}
+
+#[derive(Args)]
+pub struct ManyFlags {
+    #[command(flatten)]
     source: SourceFlags,
     /// A folder with ID/ID.sqlite or ID.sqlite for each db_id
     #[arg(long, value_name = "DIR")]
     database_dir: Option<PathBuf>,
     /// How many cases to check at once [default: one for each core]
     #[arg(long, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    #[command(flatten)]
-    pub run: RunFlags,
+    jobs: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -231,14 +247,22 @@ impl CheckFlags {
     }
 }
 
-impl SuiteFlags {
+impl ManyFlags {
+    pub fn jobs(&self) -> usize {
+        self.jobs.map_or_else(batch::every_core, usize::from)
+    }
+
     pub fn databases(&self) -> Databases {
         self.database_dir.clone().map_or_else(|| self.source.databases(), Databases::Folder)
     }
 }
 
 impl SourceFlags {
-    pub fn databases(&self) -> Databases {
+    pub fn origin(&self) -> Result<Origin> {
+        self.databases().origin(None).map_err(|cause| Error::input("the database", cause))
+    }
+
+    fn databases(&self) -> Databases {
         let origin = self.database.clone().map(Origin::File).or(self.schema.clone().map(Origin::ScriptFile));
         origin.map_or(Databases::None, Databases::One)
     }

@@ -1,6 +1,7 @@
 //! The `isitright` command: flags in, files and text out, and an exit code.
 
 mod flags;
+mod pipes;
 
 use std::ffi::OsString;
 
@@ -36,6 +37,8 @@ pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Check(flags) => run_check(flags),
         Command::Suite(flags) => run_suite(flags),
         Command::Replay(flags) => run_replay(flags),
+        Command::Pipe(command) => pipes::run_pipe(command),
+        Command::Roundtrip(flags) => pipes::run_roundtrip(flags),
     };
     // A worker has a deep stack, and turns a panic into an error.
     let finished = batch::run(&[command], 1, run, &|| {}).and_then(|mut results| results.remove(0));
@@ -54,7 +57,7 @@ fn idle_gate(cases: usize) -> String {
 
 fn run_check(flags: &CheckFlags) -> Result<Exit> {
     let (run, options) = (&flags.run, flags.run.options());
-    let origin = flags.source.databases().origin(None).map_err(|cause| Error::input("check", cause))?;
+    let origin = flags.source.origin()?;
     let [reference, candidate] = flags.queries()?;
     let case = Case::new(reference, candidate).id(&flags.case_id).rules(run.rules()?);
     let mut report = check::check(&origin.open(&options)?, &case, &options)?;
@@ -81,9 +84,10 @@ fn run_check(flags: &CheckFlags) -> Result<Exit> {
 
 fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
     let run = &flags.run;
-    let jobs = flags.jobs.map_or_else(batch::every_core, usize::from);
-    let mut suite = Suite::new(&flags.cases).rules(run.rules()?).options(run.options()).jobs(jobs);
-    suite.databases = flags.databases();
+
+    let mut suite =
+        Suite::new(&flags.cases).rules(run.rules()?).options(run.options()).jobs(flags.many.jobs());
+    suite.databases = flags.many.databases();
     let plan = suite.plan()?;
     let sources = plan.entries.iter().filter_map(|entry| entry.origin.path()).unique();
     output::check_destination(

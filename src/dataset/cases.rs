@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
+use super::json_lines::{self, Parsed, take_name, take_text};
 use super::{Databases, Origin};
 use crate::check::Case;
 use crate::error::{Error, Result};
@@ -80,8 +81,6 @@ impl CaseLine {
     }
 }
 
-type Parsed<T> = std::result::Result<T, String>;
-
 /// `rules` and `options` hold for each case that does not set its own.
 pub fn read_cases(
     path: &Path,
@@ -93,9 +92,7 @@ pub fn read_cases(
     if bytes.trim_ascii().is_empty() {
         return Err(Error::input(path.display(), "there is no case in it"));
     }
-    if serde_json::from_slice::<Json>(&bytes)
-        .is_ok_and(|whole| whole.is_array() || bytes.trim_ascii().contains(&b'\n'))
-    {
+    if json_lines::is_one_document(&bytes) {
         return Err(Error::input(
             path.display(),
             "this is one JSON document, but a cases file has one JSON object on each line",
@@ -104,12 +101,9 @@ pub fn read_cases(
     let mut reader =
         Reader { folder: path.with_file_name(""), databases, rules, options, rule_sets: HashMap::new() };
     let (mut entries, mut bad_lines) = (Vec::new(), Vec::new());
-    let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
-    for (line, text) in
-        (1..).zip(bytes.split(|&byte| byte == line_end)).filter(|(_, text)| !text.trim_ascii().is_empty())
-    {
+    for (line, text) in json_lines::lines(&bytes) {
         let mut case_id = None;
-        let entry = fields(text).and_then(|mut fields| {
+        let entry = json_lines::fields(text).and_then(|mut fields| {
             case_id = take_name(&mut fields, "case_id")?;
             reader.entry(line, CaseLine::of(case_id.clone(), fields)?)
         });
@@ -119,34 +113,6 @@ pub fn read_cases(
         }
     }
     Ok((entries, bad_lines))
-}
-
-fn fields(line: &[u8]) -> Parsed<Map<String, Json>> {
-    let text =
-        std::str::from_utf8(line).map_err(|_| "the text is not UTF-8; save the file as UTF-8 or UTF-16")?;
-    // Files that were joined end to end have a byte-order mark at each seam.
-    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
-        Ok(Json::Object(fields)) => Ok(fields),
-        Ok(_) => Err("it is not a JSON object".to_owned()),
-        Err(error) => {
-            Err(format!("not valid JSON: {}", error.to_string().replace("line 1 column", "column")))
-        }
-    }
-}
-
-fn take_text(fields: &mut Map<String, Json>, name: &str) -> Parsed<Option<String>> {
-    match fields.shift_remove(name) {
-        None | Some(Json::Null) => Ok(None),
-        Some(Json::String(text)) => Ok(Some(text)),
-        Some(_) => Err(format!("{name} must be a string")),
-    }
-}
-
-fn take_name(fields: &mut Map<String, Json>, name: &str) -> Parsed<Option<String>> {
-    if let Some(number) = fields.get_mut(name).filter(|value| value.is_number()) {
-        *number = Json::String(number.to_string());
-    }
-    take_text(fields, name)
 }
 
 struct Reader<'a> {

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::check::Database;
 use crate::error::{Error, Result};
 use crate::options::Options;
+use crate::rules::Rules;
 
 /// Each open database holds a file and its cache.
 const OPEN_DATABASES: usize = 32;
@@ -27,11 +28,21 @@ pub enum Origin {
 }
 
 impl Databases {
+    /// Fails at once on what would fail every case.
+    pub fn vet(&self, rules: &Rules, options: &Options) -> Result<()> {
+        options.limits()?;
+        match self {
+            Self::One(origin) => rules.vet(&origin.open(options)?.source()).map(drop),
+            Self::Folder(folder) => folder.read_dir().map(drop).map_err(Error::reading(folder)),
+            Self::None => Ok(()),
+        }
+    }
+
     pub fn origin(&self, db_id: Option<&str>) -> std::result::Result<Origin, String> {
         match (self, db_id) {
             (Self::One(origin), _) => Ok(origin.clone()),
             (Self::Folder(folder), Some(db_id)) => find(folder, db_id).map(Origin::File),
-            (Self::Folder(_), None) => Err("it has neither a db_id nor a schema".to_owned()),
+            (Self::Folder(_), None) => Err("it has no db_id".to_owned()),
             (Self::None, _) => {
                 Err("it has no schema, and no --database, --schema or --database-dir was given".to_owned())
             }

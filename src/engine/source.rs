@@ -60,6 +60,10 @@ impl Source {
         self.session.set_limits(limits)
     }
 
+    pub fn lift_deadline(&self) -> Result<(), Failure> {
+        self.set_limits(Limits { deadline: None, ..self.session.limits() })
+    }
+
     /// Every table that holds the user's own rows.
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
         self.definitions
@@ -162,7 +166,7 @@ impl Source {
         let created = shadows.iter().try_for_each(|(_, sql)| self.session.execute(sql));
         let result = created.map(|()| work());
         let limits = self.session.limits();
-        self.session.set_limits(Limits { deadline: None, ..limits })?;
+        self.lift_deadline()?;
         for (name, _) in &shadows {
             self.session.execute(&format!("DROP VIEW IF EXISTS temp.{}", quote(name)))?;
         }

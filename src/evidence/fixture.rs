@@ -11,9 +11,21 @@ use crate::state::{Output, Row, TableRows};
 use crate::tokens::{self, quote_if_needed};
 use crate::value;
 
+pub const CASES_FOLDER: &str = "cases";
 pub const FIXTURE_FILE: &str = "counterexample.sql";
 /// The report holds outputs whole; the comments show this many rows.
 const ROWS_IN_COMMENTS: usize = 50;
+
+/// Where one of many findings goes. The number keeps folders apart; the id is only there to be recognised, and is
+/// never trusted as a path.
+pub fn fixture_path(number: usize, id: &str) -> String {
+    let harmless =
+        |character: char| if character.is_ascii_alphanumeric() || character == '-' { character } else { '_' };
+    format!(
+        "{CASES_FOLDER}/{number:04}-{}/{FIXTURE_FILE}",
+        id.chars().take(60).map(harmless).collect::<String>()
+    )
+}
 
 pub struct Fixture {
     pub sql: String,

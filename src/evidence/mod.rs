@@ -5,8 +5,9 @@ mod replay;
 mod report;
 mod wording;
 
-pub use fixture::{FIXTURE_FILE, Fixture};
+pub use fixture::{CASES_FOLDER, FIXTURE_FILE, Fixture, fixture_path};
 pub use replay::{Replay, replay, replay_within};
+pub(crate) use report::display_as_in_json;
 pub use report::{
     Attribution, CaseReport, Difference, OriginalState, QueryError, QueryOutput, SCHEMA_VERSION, Status,
     TieBreaks, Ties, Timing, Validity,

@@ -226,4 +226,6 @@ macro_rules! display_as_in_json {
     )*};
 }
 
+pub(crate) use display_as_in_json;
+
 display_as_in_json!(Status, Validity, Attribution, Category, Cause, DifferenceKind);

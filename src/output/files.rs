@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{markdown, to_json};
 use crate::error::{Error, Result};
-use crate::evidence::{CaseReport, FIXTURE_FILE};
-use crate::suite::{CASES_FOLDER, SuiteReport};
+use crate::evidence::{CASES_FOLDER, CaseReport, FIXTURE_FILE};
+use crate::suite::SuiteReport;
 
 pub const CASE_JSON: &str = "case_report.json";
 const CASE_MARKDOWN: &str = "case_report.md";
@@ -36,6 +36,15 @@ impl CaseReport {
         }
     }
 
+    /// Writes a finding into the folder that its `fixture` names.
+    pub(super) fn write_below(&self, folder: &Path) -> Result<()> {
+        let Some(own) = self.fixture.as_ref().map(|fixture| folder.join(fixture).with_file_name("")) else {
+            return Ok(());
+        };
+        std::fs::create_dir_all(&own).map_err(Error::writing(&own))?;
+        self.write_files(&own)
+    }
+
     fn write_files(&self, folder: &Path) -> Result<()> {
         let report = Self { fixture: self.fixture.as_ref().map(|_| FIXTURE_FILE.to_owned()), ..self.clone() };
         if let Some(sql) = &report.fixture_sql {
@@ -59,14 +68,7 @@ impl SuiteReport {
             // A folder in which the user has put files of their own stays.
             let _ = std::fs::remove_dir(stale);
         }
-        for case in &self.cases {
-            let Some(own) = case.fixture.as_ref().map(|fixture| folder.join(fixture).with_file_name(""))
-            else {
-                continue;
-            };
-            std::fs::create_dir_all(&own).map_err(Error::writing(&own))?;
-            case.write_files(&own)?;
-        }
+        self.cases.iter().try_for_each(|case| case.write_below(folder))?;
         write(&folder.join(SUITE_MARKDOWN), &markdown::suite(self))?;
         write(&folder.join(SUITE_JSON), &to_json(self)?)
     }
@@ -91,14 +93,20 @@ fn case_folders(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
+pub fn check_writable(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder)
+        .and_then(|()| tempfile::tempfile_in(folder))
+        .map(drop)
+        .map_err(Error::writing(folder))
+}
+
 /// Fails if the folder cannot be written, or if writing a report there would replace one of `inputs`.
 pub fn check_destination<'a>(
     folder: &Path,
     is_suite: bool,
     inputs: impl Iterator<Item = &'a Path>,
 ) -> Result<()> {
-    std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
-    tempfile::tempfile_in(folder).map_err(Error::writing(folder))?;
+    check_writable(folder)?;
     let real = folder.canonicalize().map_err(Error::writing(folder))?;
     let is_replaced = |input: &Path| {
         let is_among =
@@ -125,7 +133,7 @@ fn remove(path: &Path) -> Result<()> {
     }
 }
 
-fn write(path: &Path, text: &str) -> Result<()> {
+pub(super) fn write(path: &Path, text: &str) -> Result<()> {
     // Unlike a plain temporary file, this one gets the permissions that any new file would.
     let create = |draft: &Path| std::fs::File::create_new(draft);
     let draft = tempfile::Builder::new().prefix(".draft-").make_in(path.with_file_name("."), create);

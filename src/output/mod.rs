@@ -2,11 +2,13 @@
 
 mod files;
 mod grid;
+pub mod iteration;
 mod markdown;
 mod notes;
+mod rates;
 pub mod terminal;
 
-pub use files::check_destination;
+pub use files::{check_destination, check_writable};
 
 pub fn to_json(report: &impl serde::Serialize) -> crate::error::Result<String> {
     let json = serde_json::to_string_pretty(report)

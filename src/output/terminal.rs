@@ -1,6 +1,6 @@
 //! The one home of the terminal: colour, tables and the progress bar. The user's text never moves the cursor.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
@@ -45,6 +45,14 @@ pub fn print(text: &str) -> Result<()> {
 pub fn print_raw(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout();
     unless_closed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+/// Exact in a file or a pipe. On a terminal, no character of it can act.
+pub fn print_query(text: &str) -> Result<()> {
+    match std::io::stdout().is_terminal() {
+        true => print_raw(&text.lines().map(|line| printable(line) + "\n").join("")),
+        false => print_raw(text),
+    }
 }
 
 /// A reader that has seen enough is no error.
@@ -157,6 +165,10 @@ pub fn suite(report: &SuiteReport, folder: &Path) -> String {
     }
     blocks.push(format!("Report: {}\n", shell_word(&folder.join(SUITE_MARKDOWN))));
     blocks.iter().filter(|block| !block.is_empty()).join("\n")
+}
+
+pub fn roundtrip(summary: &str, folder: &Path) -> String {
+    format!("{summary}\nFiles: {}\n", shell_word(folder))
 }
 
 pub fn replay(report: &CaseReport, replay: &Replay) -> String {

@@ -67,6 +67,7 @@ impl Lowering {
                 name: cte.alias.name.value.clone(),
                 columns,
                 query: self.query(&cte.query)?,
+                is_recursive: true,
             });
         }
         if let Some(ast::OrderByKind::Expressions(sorts)) = parsed.order_by.as_ref().map(|order| &order.kind)
@@ -184,7 +185,7 @@ impl Lowering {
             ast::JoinConstraint::None => Constraint::None,
             ast::JoinConstraint::UsingAlias(..) => return None,
         };
-        Some(Join { kind, source, alias: alias_of(alias), constraint })
+        Some(Join { kind, constraint, ..Join::of(source, alias_of(alias)) })
     }
 
     fn table(&mut self, name: &ast::ObjectName, arguments: Option<&[ast::FunctionArg]>) -> Option<Source> {
@@ -332,7 +333,7 @@ impl Lowering {
 }
 
 fn select_all(source: Source) -> Core {
-    let from = vec![Join { kind: JoinKind::Comma, source, alias: None, constraint: Constraint::None }];
+    let from = vec![Join::of(source, None)];
     Core::Select(Box::new(Select { items: vec![Item::All(None)], from, ..Select::default() }))
 }
 

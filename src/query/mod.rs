@@ -4,14 +4,20 @@
 //! that does not parse here is still checked.
 
 mod dialect;
+pub mod google;
 mod lower;
 mod model;
+mod named_windows;
 mod print;
 mod resolve;
-mod tree;
+pub mod steps;
+pub mod tree;
 pub mod variants;
+mod walk;
 pub mod watch;
 
-pub use model::{Atom, Clause, Formula, Model, is_tally};
+pub use lower::parse;
+pub use model::{Atom, Clause, Formula, Model, Part, is_tally};
 pub use print::Printer;
 pub use tree::{Binary, Call, Expr, Op, Slot};
+pub use walk::Visitor;

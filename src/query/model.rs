@@ -211,7 +211,7 @@ impl Model {
             let ColumnId { table, column } = self.column_of(slot);
             format!("t{table}.c{column}")
         };
-        let printer = Printer { cell: &cell };
+        let printer = Printer { cell: &cell, ..Printer::PLAIN };
         match expr.as_comparison() {
             Some((op @ (Binary::Equal | Binary::NotEqual), left, right)) => {
                 let (left, right) = (printer.expr(left), printer.expr(right));

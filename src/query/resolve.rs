@@ -198,6 +198,7 @@ impl<'a> Resolver<'a> {
         let mut needs = Vec::new();
         let select = match core {
             Core::Select(select) => select,
+            Core::Pipe(_) => return Relation::default(),
             Core::Values(rows) => {
                 self.most_arms = self.most_arms.max(rows.len());
                 let row = rows[self.arm % rows.len()].iter().enumerate();

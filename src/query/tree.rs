@@ -1,5 +1,6 @@
 //! A query as SQLite groups it.
 
+use super::steps::Step;
 use crate::value::Value;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,8 @@ pub struct Cte {
     pub name: String,
     pub columns: Vec<String>,
     pub query: Query,
+    /// Whether it may read itself. In SQLite any may.
+    pub is_recursive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +35,8 @@ pub enum SetOp {
 pub enum Core {
     Select(Box<Select>),
     Values(Vec<Vec<Expr>>),
+    /// Pipe syntax. It is only ever the whole of a query, and never within one that SQLite reads.
+    Pipe(Vec<Step>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,6 +64,8 @@ pub struct Join {
     pub source: Source,
     pub alias: Option<String>,
     pub constraint: Constraint,
+    /// What its columns' slots call it, once names are resolved.
+    pub instance: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +76,17 @@ pub enum JoinKind {
     Left,
     Right,
     Full,
+}
+
+impl JoinKind {
+    pub fn is_outer(self) -> bool {
+        self == Self::Left || self.pads_left()
+    }
+
+    /// Whether rows from its right side may come out with NULLs on the left.
+    pub fn pads_left(self) -> bool {
+        matches!(self, Self::Right | Self::Full)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -267,7 +285,7 @@ impl Call {
         match self.name.as_str() {
             "min" | "max" => self.arguments.len() == 1,
             "count" | "sum" | "total" | "avg" | "group_concat" | "string_agg" => true,
-            name => name.contains("_group_"),
+            name => name.contains("_group_") || name.starts_with("percentile") || name == "median",
         }
     }
 }
@@ -283,6 +301,37 @@ impl Expr {
 
     pub fn integer(number: i64) -> Self {
         Self::Literal(Value::Integer(number))
+    }
+
+    pub fn named(table: Option<&str>, column: &str) -> Self {
+        Self::Name(Name { table: table.map(str::to_owned), column: column.to_owned(), quote: None })
+    }
+
+    pub fn all_of(conditions: impl IntoIterator<Item = Self>) -> Option<Self> {
+        conditions.into_iter().reduce(|left, right| Self::binary(Binary::And, left, right))
+    }
+
+    /// Whether this is an aggregate over a group, and not over a window.
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, Self::Call(call) if call.is_aggregate() && call.over.is_none())
+    }
+
+    pub fn is_window(&self) -> bool {
+        matches!(self, Self::Call(call) if call.over.is_some())
+    }
+
+    pub fn subquery(&self) -> Option<&Query> {
+        match self {
+            Self::Scalar(query) | Self::Exists(query) | Self::In(_, query) => Some(query),
+            _ => None,
+        }
+    }
+
+    pub fn subquery_mut(&mut self) -> Option<&mut Query> {
+        match self {
+            Self::Scalar(query) | Self::Exists(query) | Self::In(_, query) => Some(query),
+            _ => None,
+        }
     }
 
     pub fn unmarked(&self) -> &Self {
@@ -363,7 +412,7 @@ impl Expr {
 
     fn edit(&mut self, editor: &mut dyn Editor) {
         self.children_mut().into_iter().for_each(|child| child.edit(editor));
-        if let Self::Scalar(query) | Self::Exists(query) | Self::In(_, query) = self {
+        if let Some(query) = self.subquery_mut() {
             query.edit(editor);
         }
         editor.expr(self);
@@ -397,6 +446,10 @@ impl Query {
         Self { with: Vec::new(), first: core, rest: Vec::new(), order: Vec::new(), limit: None, offset: None }
     }
 
+    pub fn selecting(select: Select) -> Self {
+        Self::of(Core::Select(Box::new(select)))
+    }
+
     pub fn cores(&self) -> impl Iterator<Item = &Core> {
         std::iter::once(&self.first).chain(self.rest.iter().map(|(_, core)| core))
     }
@@ -407,6 +460,7 @@ impl Query {
             match core {
                 Core::Select(select) => select.edit(editor),
                 Core::Values(rows) => rows.iter_mut().flatten().for_each(|expr| expr.edit(editor)),
+                Core::Pipe(_) => {}
             }
         }
         keys_mut(&mut self.order).for_each(|key| key.edit(editor));
@@ -430,14 +484,16 @@ impl Select {
 
     /// Whether it turns all of its rows, even none, into one.
     pub fn is_one_group(&self) -> bool {
-        let aggregates =
-            |expr: &Expr| matches!(expr, Expr::Call(call) if call.is_aggregate() && call.over.is_none());
         self.group.is_empty()
-            && self.items.iter().any(|item| matches!(item, Item::Expr(e, _) if e.any(aggregates)))
+            && self.items.iter().any(|item| matches!(item, Item::Expr(e, _) if e.any(Expr::is_aggregate)))
     }
 }
 
 impl Join {
+    pub fn of(source: Source, alias: Option<String>) -> Self {
+        Self { kind: JoinKind::Comma, source, alias, constraint: Constraint::None, instance: 0 }
+    }
+
     fn edit(&mut self, editor: &mut dyn Editor) {
         match &mut self.source {
             Source::Table(_) => {}

@@ -185,7 +185,7 @@ impl<'a> Probes<'a> {
             }
         };
         let sides = atom.expr.as_comparison().into_iter().flat_map(|(_, left, right)| [left, right]);
-        let printer = Printer { cell: &parameter };
+        let printer = Printer { cell: &parameter, ..Printer::PLAIN };
         format!(
             "SELECT NOT NOT ({}){}",
             printer.expr(&atom.expr),

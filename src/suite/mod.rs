@@ -12,11 +12,9 @@ use crate::batch;
 use crate::check::check;
 use crate::dataset::{self, BadLine, Databases, Entry, Origin, Shelf};
 use crate::error::{Error, Result};
-use crate::evidence::{CaseReport, FIXTURE_FILE, SCHEMA_VERSION, Status, Timing, Validity};
+use crate::evidence::{self, CaseReport, SCHEMA_VERSION, Status, Timing, Validity};
 use crate::options::Options;
 use crate::rules::Rules;
-
-pub const CASES_FOLDER: &str = "cases";
 
 /// A cases file, and how to check it.
 ///
@@ -84,15 +82,9 @@ impl Suite {
         self.plan()?.run(&|| {}).map(|(report, _)| report)
     }
 
-    /// Fails at once on what would fail every case.
     pub(crate) fn plan(&self) -> Result<Plan> {
         let start = Instant::now();
-        self.options.limits()?;
-        match &self.databases {
-            Databases::One(origin) => drop(self.rules.vet(&origin.open(&self.options)?.source())?),
-            Databases::Folder(folder) => drop(folder.read_dir().map_err(Error::reading(folder))?),
-            Databases::None => {}
-        }
+        self.databases.vet(&self.rules, &self.options)?;
         let (entries, bad_lines) =
             dataset::read_cases(&self.cases, &self.databases, &self.rules, &self.options)?;
         Ok(Plan { entries, bad_lines, jobs: self.jobs, start })
@@ -112,7 +104,8 @@ impl Plan {
         {
             match result {
                 Ok(mut report) => {
-                    report.fixture = report.fixture.map(|_| format!("{}/{FIXTURE_FILE}", case_folder(entry)));
+                    report.fixture =
+                        report.fixture.map(|_| evidence::fixture_path(entry.line, &entry.case.id));
                     cases.push(report);
                 }
                 Err(error) => {
@@ -146,17 +139,6 @@ fn rank(case: &CaseReport) -> u8 {
         Status::AgreementOnTestedStates => 4,
         _ => 3,
     }
-}
-
-/// The line number keeps folders apart; the id is only there to be recognised, and is never trusted as a path.
-fn case_folder(entry: &Entry) -> String {
-    let harmless =
-        |character: char| if character.is_ascii_alphanumeric() || character == '-' { character } else { '_' };
-    format!(
-        "{CASES_FOLDER}/{:04}-{}",
-        entry.line,
-        entry.case.id.chars().take(60).map(harmless).collect::<String>()
-    )
 }
 
 fn repeated_ids(entries: &[Entry]) -> Vec<String> {

@@ -1,0 +1,95 @@
+//! Translates between SQLite's SQL and GoogleSQL's pipe syntax.
+//!
+//! ```text
+//! SQL ──parse──▶ tree ──bind──▶ cells, no names ──write──▶ operators ──print──▶ pipe
+//! pipe ──parse──▶ operators ──compile──▶ nested SELECTs ──tidy──▶ tree ──print──▶ SQL
+//! ```
+//!
+//! A pipe has GoogleSQL's structure and spelling. Its operators and shared functions mean what they do in SQLite.
+
+mod from_sql;
+mod parse;
+mod portability;
+mod refusal;
+mod spelling;
+mod tables;
+mod to_sql;
+
+pub use parse::words;
+pub use portability::Unportable;
+pub use refusal::{Fault, Operator, Refusal, Translated};
+
+use crate::check::Database;
+use crate::engine::{Category, Failure, Source};
+use crate::error::{Error, Result};
+use crate::query::steps::Step;
+use crate::query::tree::{Core, Query};
+use crate::query::{self, Printer};
+use crate::tokens;
+use to_sql::{Compiler, Progress};
+
+/// Writes a query in pipe syntax, one operator a line. What has no counterpart there is an error that names it.
+///
+/// ```
+/// let database = isitright::Database::from_script("zoo", "CREATE TABLE pen (kind TEXT, heads INTEGER)")?;
+/// let pipe = isitright::pipe_from_sql(&database, "SELECT kind FROM pen WHERE heads > 2")?;
+/// assert_eq!(pipe, "FROM pen\n|> WHERE heads > 2\n|> SELECT kind");
+/// assert_eq!(isitright::pipe_to_sql(&database, &pipe)?, "SELECT kind FROM pen WHERE heads > 2");
+/// # Ok::<(), isitright::Error>(())
+/// ```
+pub fn pipe_from_sql(database: &Database, sql: &str) -> Result<String> {
+    decompile(&*database.source_for_preparing()?, sql).map_err(|refusal| Error::input("the query", refusal))
+}
+
+/// Writes a pipe as a SQLite query. An error names the first operator that is wrong or has no counterpart.
+pub fn pipe_to_sql(database: &Database, pipe: &str) -> Result<String> {
+    let compiled = compile(&*database.source_for_preparing()?, pipe);
+    compiled.map(|compiled| compiled.sql).map_err(|refusal| Error::input("the pipe", refusal))
+}
+
+pub struct Compiled {
+    pub sql: String,
+    pub unportable: Vec<Unportable>,
+}
+
+fn refused(failure: Failure) -> Refusal {
+    let is_beyond_us = failure.category.is_unsupported()
+        || failure.category.is_limit()
+        || failure.category == Category::UnknownFunction;
+    Refusal::new(if is_beyond_us { Fault::Unsupported } else { Fault::Invalid }, failure)
+}
+
+/// The tree of a query that SQLite has prepared.
+pub fn tree_of(sql: &str) -> Translated<Query> {
+    let beyond_the_parser = || match tokens::scan(sql).any(|token| token.is("EXCLUDE")) {
+        true => "a window frame with EXCLUDE",
+        false => "a query this long, this deeply nested or of this rare form",
+    };
+    query::parse(sql).map_or_else(|| refusal::unsupported(beyond_the_parser()), Ok)
+}
+
+pub fn decompile(source: &Source, sql: &str) -> Translated<String> {
+    let tree = tree_of(&source.vet(sql).map_err(refused)?.sql)?;
+    Ok(Printer::GOOGLE.pipe(&from_sql::translate(source, tree)?))
+}
+
+/// Every prefix of a pipe is a query too, and SQLite is asked about each.
+pub fn compile(source: &Source, text: &str) -> Translated<Compiled> {
+    let pipe = parse::parse(text)?;
+    let is_standard = |step: &Step| matches!(step, Step::Enclosed(query) if matches!(&query.first, Core::Select(select) if !select.from.is_empty()));
+    if pipe.operators.iter().all(|operator| operator.number == 1) && pipe.steps.iter().any(is_standard) {
+        return refusal::invalid("this is standard SQL, not a pipe, which starts with FROM");
+    }
+    let (mut compiler, mut progress, mut sql) = (Compiler::new(source), Progress::default(), String::new());
+    for (at, (step, operator)) in pipe.steps.iter().zip(&pipe.operators).enumerate() {
+        compiler.advance(&mut progress, step, None).map_err(|refusal| refusal.at(operator))?;
+        let is_last = at + 1 == pipe.steps.len();
+        if let Some(query) =
+            to_sql::query_so_far(if is_last { std::mem::take(&mut progress) } else { progress.clone() })
+        {
+            sql = Printer::PLAIN.query(&query);
+            source.vet(&sql).map_err(|failure| refused(failure).at(operator))?;
+        }
+    }
+    Ok(Compiled { sql, unportable: compiler.portability.0.into_iter().collect() })
+}

@@ -1,0 +1,128 @@
+//! A pipe as a SQLite query: each operator is merged into a SELECT, or starts a new one on top of it.
+
+mod block;
+mod grouping;
+mod operators;
+mod scope;
+mod sources;
+mod tidy;
+
+use super::portability::Portability;
+use super::refusal::{Translated, unsupported};
+use super::tables::{self, same_name};
+use crate::engine;
+use crate::query::steps::Step;
+use crate::query::tree::{Core, Cte, Join, Query, Source};
+use block::{Aliases, Block, Column, unique_names};
+use scope::Scope;
+
+/// A CTE that the pipe can see.
+struct Defined {
+    name: String,
+    /// In SQLite a CTE hides a table of its name even in its own body, so it may need another.
+    sql_name: String,
+    /// Empty for a recursive one until its first arm is known.
+    columns: Vec<Column>,
+}
+
+pub struct Compiler<'a> {
+    source: &'a engine::Source,
+    ctes: Vec<Defined>,
+    cte_names: Vec<String>,
+    aliases: Aliases,
+    nodes: usize,
+    pub portability: Portability,
+}
+
+/// A pipe as far as it has been compiled, and the CTEs that it has defined.
+pub type Progress = (Block, Vec<Cte>);
+
+/// The query for the operators so far, or `None` before the FROM.
+pub fn query_so_far(progress: Progress) -> Option<Query> {
+    let has_started = !progress.0.columns.is_empty();
+    has_started.then(|| tidy::tidied(finish(progress)))
+}
+
+fn finish((block, with): Progress) -> Query {
+    Query { with, ..block.into_query() }
+}
+
+/// A pipe as something to select from, and its columns.
+fn table((block, with): Progress) -> (Query, Vec<Column>) {
+    let columns = block.columns.clone();
+    (Query { with, ..block.into_table() }, columns)
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(source: &'a engine::Source) -> Self {
+        let (ctes, cte_names, aliases, nodes, portability) = Default::default();
+        Self { source, ctes, cte_names, aliases, nodes, portability }
+    }
+
+    pub fn advance(
+        &mut self,
+        (block, with): &mut Progress,
+        step: &Step,
+        outer: Option<&Scope<'_>>,
+    ) -> Translated<()> {
+        match step {
+            Step::With(ctes) => {
+                ctes.iter().try_for_each(|cte| self.define(cte, outer).map(|cte| with.push(cte)))
+            }
+            Step::Enclosed(query) => {
+                let (inner, mut inner_with) = self.pipe(query, outer)?;
+                with.append(&mut inner_with);
+                *block = Block { ranges: Vec::new(), ..inner };
+                Ok(())
+            }
+            _ => self.apply(block, step, outer),
+        }
+    }
+
+    fn pipe(&mut self, query: &Query, outer: Option<&Scope<'_>>) -> Translated<Progress> {
+        let (visible, mut progress) = (self.ctes.len(), Progress::default());
+        match &query.first {
+            Core::Select(select) => progress.0 = self.standard(select, &query.order, outer)?,
+            _ => query.steps().iter().try_for_each(|step| self.advance(&mut progress, step, outer))?,
+        }
+        self.ctes.truncate(visible);
+        Ok(progress)
+    }
+
+    fn define(&mut self, cte: &Cte, outer: Option<&Scope<'_>>) -> Translated<Cte> {
+        let is_taken = |name: &str| {
+            tables::exists(self.source, name) || self.cte_names.iter().any(|taken| same_name(taken, name))
+        };
+        let sql_name = tables::fresh_name(&cte.name, is_taken);
+        self.cte_names.push(sql_name.clone());
+        let defined = |columns| Defined { name: cte.name.clone(), sql_name: sql_name.clone(), columns };
+        let visible = self.ctes.len();
+        self.ctes.extend(cte.is_recursive.then(|| defined(Vec::new())));
+        let progress = self.pipe(&cte.query, outer)?;
+        let (query, columns) = table(progress);
+        if query.reads_table(&sql_name) && (query.rest.is_empty() || query.limit.is_some()) {
+            return unsupported("a recursive CTE that does not end in its UNION");
+        }
+        self.ctes.truncate(visible);
+        self.ctes.push(defined(columns));
+        Ok(Cte { name: sql_name, columns: Vec::new(), query, is_recursive: true })
+    }
+
+    /// Tells the recursive CTE that is being defined what its first arm gives.
+    fn declare_recursion(&mut self, first_arm: &[Column]) -> Option<usize> {
+        let at = self.ctes.iter().rposition(|cte| cte.columns.is_empty())?;
+        self.ctes[at].columns = first_arm.to_vec();
+        Some(at)
+    }
+
+    fn seal(&mut self, block: &mut Block) {
+        block.seal(self.aliases.fresh("piped"));
+    }
+
+    /// A block that reads all of a compiled pipe.
+    fn over(&mut self, query: Query, columns: Vec<Column>, alias: &str) -> Block {
+        let source = Source::Query(Box::new(query));
+        let names = unique_names(&columns);
+        Block::over(Join::of(source, Some(self.aliases.fresh(alias))), columns, &names)
+    }
+}

@@ -1,0 +1,5 @@
+//! The benchmarks' own measures.
+
+mod hardness;
+
+pub use hardness::hardness;
