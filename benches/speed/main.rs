@@ -1,6 +1,7 @@
 //! `cargo bench --features measure -- DATA [PART...]`. See docs/performance.md for the folder's layout.
 
 mod bare_loop;
+mod pipes;
 mod scale;
 
 use std::path::{Path, PathBuf};
@@ -20,8 +21,13 @@ const SETS: [(&str, &str); 4] = [
     ("bird-mutants", "bird/dev_databases"),
     ("rewrites", "rewrites/database"),
 ];
-const PARTS: [(&str, Part); 4] =
-    [("pairs", pairs), ("loop", bare_loop::compare), ("threads", threads), ("scale", scale::measure)];
+const PARTS: [(&str, Part); 5] = [
+    ("pairs", pairs),
+    ("loop", bare_loop::compare),
+    ("threads", threads),
+    ("scale", scale::measure),
+    ("pipes", pipes::measure),
+];
 
 fn cpu_time() -> Duration {
     clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()

@@ -109,6 +109,11 @@ impl Portability {
     }
 
     fn type_of_operation(&mut self, op: &Op, operands: &[Expr], types: &[Type]) -> Type {
+        let is_ordering =
+            matches!(op, Op::Binary(op) if op.level() == level::INEQUALITY) || *op == Op::Between;
+        if is_ordering && operands.iter().any(|side| matches!(side, Expr::Apply(Op::Row, _))) {
+            self.note("row_order", "GoogleSQL does not order row values");
+        }
         match op {
             Op::Not | Op::Binary(Binary::And | Binary::Or) => self.tested(Type::Boolean, types),
             Op::Between | Op::InList => self.tested(types[0], types),

@@ -92,3 +92,8 @@
   reference: SELECT seat FROM t
   candidate: SELECT DISTINCT seat FROM t
   rows: 2
+- name: a-date-cut-from-longer-text
+  schema: *t
+  reference: SELECT id FROM t WHERE date(substr(s, 1, 10)) BETWEEN '2019-03-15' AND '2020-03-20'
+  candidate: SELECT id FROM t WHERE date(substr(s, 1, 10)) BETWEEN '2019-03-15' AND '2020-03-19'
+  rows: 1

@@ -17,6 +17,11 @@ pub fn in_project(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+/// Written past the test harness, which hides what a passing test prints.
+pub fn say_skipped(reason: &str) {
+    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
+}
+
 pub struct Folder(TempDir);
 
 #[derive(Debug)]

@@ -76,7 +76,9 @@ fn the_manual_shows_what_its_commands_print() {
 fn help_has_examples_and_the_version_is_the_crates() {
     let folder = Folder::new();
     folder.run(&["--version"]).exits(0).says(env!("CARGO_PKG_VERSION"));
-    for command in [&[][..], &["check"], &["suite"], &["replay"]] {
+    for command in
+        [&[][..], &["check"], &["suite"], &["replay"], &["pipe"], &["pipe", "to-sql"], &["roundtrip"]]
+    {
         folder.run(&[command, &["--help"]].concat()).exits(0).says("Examples:");
     }
 }

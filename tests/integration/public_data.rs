@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use isitright::{Options, Ordering, Status, Suite};
 
-use crate::common::{Folder, in_stock_shell};
+use crate::common::{Folder, in_stock_shell, say_skipped};
 
 pub fn data_folder() -> Option<PathBuf> {
     let folder = std::env::var_os("ISITRIGHT_DATA").map(PathBuf::from);
     if folder.is_none() {
-        // Written past the test harness, which hides what a passing test prints.
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ISITRIGHT_DATA is not set\n");
+        say_skipped("ISITRIGHT_DATA is not set");
     }
     folder
 }
@@ -22,8 +21,11 @@ fn known_differences_are_found_and_replay() {
         let suite = Suite::new(data.join(format!("pairs/{pairs}.jsonl"))).database_dir(data.join(databases));
         let report = suite.options(Options::new().ordering(Ordering::Unordered)).run().unwrap();
         assert_eq!(report.bad_lines, []);
-        let known: Vec<_> =
-            report.cases.iter().filter(|case| case.metadata["known_to_differ"] == true).collect();
+        let known: Vec<_> = report
+            .cases
+            .iter()
+            .filter(|case| case.metadata.get("known_to_differ") == Some(&true.into()))
+            .collect();
         let found = known.iter().filter(|case| case.status == Status::CounterexampleFound).count();
         assert!(found > 0 && 100 * found >= 99 * known.len(), "{pairs}: {found} of {}", known.len());
 

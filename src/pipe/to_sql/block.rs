@@ -134,6 +134,10 @@ impl Block {
     /// Starts a new block on top of this one, with the same columns, table aliases and order.
     pub fn seal(&mut self, alias: String) {
         let mut inner = std::mem::take(self);
+        if inner.is_plain() && inner.is_bulky() {
+            // Without an OFFSET, SQLite would merge the subquery and write its columns out again.
+            inner.limit = Some((Expr::integer(-1), Some(Expr::integer(0))));
+        }
         let (mut columns, mut ranges, mut order) =
             (inner.columns.clone(), std::mem::take(&mut inner.ranges), inner.order.clone());
         let mut export = |column: &Column| {

@@ -12,7 +12,7 @@ use super::refusal::{Translated, unsupported};
 use super::tables::{self, same_name};
 use crate::engine;
 use crate::query::steps::Step;
-use crate::query::tree::{Core, Cte, Join, Query, Source};
+use crate::query::tree::{Core, Cte, Expr, Join, Query, Source};
 use block::{Aliases, Block, Column, unique_names};
 use scope::Scope;
 
@@ -103,6 +103,14 @@ impl<'a> Compiler<'a> {
         if query.reads_table(&sql_name) && (query.rest.is_empty() || query.limit.is_some()) {
             return unsupported("a recursive CTE that does not end in its UNION");
         }
+        query.visit(&mut |part: &Expr| {
+            if matches!(part, Expr::Name(_))
+                && outer.iter().flat_map(|outer| outer.outward()).any(|scope| scope.owns(part))
+            {
+                self.portability
+                    .note("correlated_cte", "in GoogleSQL a CTE cannot read an outer query's columns");
+            }
+        });
         self.ctes.truncate(visible);
         self.ctes.push(defined(columns));
         Ok(Cte { name: sql_name, columns: Vec::new(), query, is_recursive: true })

@@ -11,7 +11,7 @@ use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::pipe::spelling;
 use crate::pipe::tables::{ROWID_NAMES, same_name};
 use crate::query::steps::ANY_VALUE;
-use crate::query::tree::{Binary, Expr, Name, Op};
+use crate::query::tree::{Binary, Expr, Join, Name, Op, Source};
 
 /// An operator is bound again if its block has to be sealed first, which can double the work at each level.
 const NODE_LIMIT: usize = 500_000;
@@ -97,10 +97,16 @@ impl<'a> Scope<'a> {
 
     /// Whether a bound name is one of this block's.
     pub fn owns(&self, name: &Expr) -> bool {
-        let is_rowid =
-            |alias: &String| matches!(name, Expr::Name(name) if name.table.as_ref() == Some(alias));
-        self.block.every_column().any(|column| column.value.any(|part| part == name))
-            || self.block.ranges.iter().flat_map(|range| &range.stored).any(is_rowid)
+        fn is_among(joins: &[Join], table: &Option<String>) -> bool {
+            joins.iter().any(|join| {
+                if let Source::Nested(inner) = &join.source {
+                    is_among(inner, table)
+                } else {
+                    join.alias == *table
+                }
+            })
+        }
+        matches!(name, Expr::Name(name) if is_among(&self.block.from, &name.table))
     }
 
     /// SQLite would give an aggregate that reads only an outer pipe's columns to that pipe.

@@ -96,6 +96,11 @@ pub fn of_strftime(format: &str, target: &str) -> Option<String> {
         fragment.splice(start..start + width, format!("{:0>width$}", &rest[..digits]).chars());
         rest = &rest[digits..];
     }
+    for (own, base) in
+        fragment.iter_mut().zip(CALENDAR_BASE.chars()).filter(|(_, base)| !base.is_ascii_digit())
+    {
+        *own = base;
+    }
     Some(fragment.into_iter().collect())
 }
 

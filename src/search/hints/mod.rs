@@ -112,8 +112,17 @@ impl Reader<'_> {
     }
 
     fn note_usage(&mut self, expr: &Expr, usage: Usage) {
-        if let Expr::Cell(slot) = expr {
-            self.hints.usages.push((*slot, usage));
+        match expr {
+            Expr::Cell(slot) => self.hints.usages.push((*slot, usage)),
+            // Text whose start is read as a date is one.
+            Expr::Call(call)
+                if usage == Usage::Date
+                    && call.name.starts_with("substr")
+                    && call.arguments.get(1) == Some(&Expr::integer(1)) =>
+            {
+                self.note_usage(&call.arguments[0], usage);
+            }
+            _ => {}
         }
     }
 
