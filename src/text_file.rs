@@ -73,6 +73,10 @@ fn as_utf8(path: &Path, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
         let broken = || Error::input(path.display(), "the file starts as UTF-16 but is not valid UTF-16");
         bytes = text.ok_or_else(broken)?.into_owned().into_bytes();
     }
+    // SQLite ends a comment only at a line feed, so it would read such a file as one line.
+    if !bytes.contains(&b'\n') {
+        bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
     Ok(bytes)
 }
 

@@ -7,7 +7,7 @@ use crate::engine::Source;
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::rules::Rules;
-use crate::text_file;
+use crate::{text_file, tokens};
 
 /// A schema and the rows that came with it. It is only ever read.
 ///
@@ -39,7 +39,11 @@ impl Database {
     }
 
     pub(crate) fn from_script_file_within(path: &Path, options: &Options) -> Result<Self> {
-        Self::from_script_within(&path.display().to_string(), &text_file::read_script(path)?, options)
+        let script = text_file::read_script(path)?;
+        if tokens::statements(&script).next().is_none() {
+            return Err(Error::input(path.display(), "there is no statement in it"));
+        }
+        Self::from_script_within(&path.display().to_string(), &script, options)
     }
 
     /// The source without the deadline of whatever used it last.

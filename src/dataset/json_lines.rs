@@ -6,8 +6,7 @@ pub type Parsed<T> = Result<T, String>;
 
 /// Each line that is not blank, with its number from 1.
 pub fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
-    (1..).zip(bytes.split(move |&byte| byte == line_end)).filter(|(_, text)| !text.trim_ascii().is_empty())
+    (1..).zip(bytes.split(|&byte| byte == b'\n')).filter(|(_, text)| !text.trim_ascii().is_empty())
 }
 
 /// Whether the whole file is a JSON array, or one object over several lines.

@@ -125,10 +125,13 @@ pub fn changes(queries: [&str; 2], parting: &[Vec<Part>; 2], suspect: Option<Cla
     for clause in clauses.sorted_by_key(|&clause| {
         (matches!(clause, Clause::From | Clause::Select), Some(clause) != suspect, clause)
     }) {
+        let (words, rule) = words_and_rule(clause);
+        let body =
+            |part: &Part| part.text.strip_prefix(&format!("{words} ")).unwrap_or(&part.text).to_owned();
         let texts = parting
             .each_ref()
-            .map(|parts| parts.iter().filter(|part| part.clause == clause).map(|part| &part.text).join("; "));
-        changes.extend(change(words_and_rule(clause), texts));
+            .map(|parts| parts.iter().filter(|part| part.clause == clause).map(body).join("; "));
+        changes.extend(change((words, rule), texts));
     }
     changes
 }

@@ -40,6 +40,7 @@ fn a_broken_script_is_named_with_its_line() {
         folder.check(&["--schema", "s.sql"]).exits(2).says("s.sql, line 3").says(cause);
     }
     assert!(!folder.path("other.sqlite").exists());
+    folder.write("s.sql", "-- nothing").check(&["--schema", "s.sql"]).exits(2).says("no statement");
 }
 
 #[test]
@@ -100,6 +101,7 @@ fn query_files_as_editors_save_them() {
     ];
     for bytes in [
         marked.clone().into_bytes(),
+        text.replace('\n', "").into_bytes(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
         utf16(text, u16::to_le_bytes),

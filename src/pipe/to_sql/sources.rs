@@ -89,7 +89,7 @@ impl Compiler<'_> {
     }
 
     pub fn join(&mut self, block: &mut Block, join: &Join, outer: Option<&Scope<'_>>) -> Translated<()> {
-        let is_computed = !block.every_column().all(Column::is_stored);
+        let is_computed = !block.every_column().all(|column| Scope::new(block, None).owns(&column.value));
         let is_read_deeply = matches!(&join.constraint, Constraint::On(condition) if condition.has_subquery())
             || matches!(join.source, Source::Function(..));
         // A padded row must not pass through an earlier WHERE or computation.
