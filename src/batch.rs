@@ -1,5 +1,6 @@
 //! The one parallel runner. Results come back in the order of their items, whatever the number of workers.
 
+use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -12,12 +13,23 @@ pub fn every_core() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Each worker has its own `Scratch`. An item that panics fails alone.
+/// For a job that never stops early.
+pub fn counting<'a, Item, Done>(
+    count: &'a (dyn Fn() + Sync),
+) -> impl Fn(&Item, &Done) -> ControlFlow<()> + 'a {
+    move |_, _| {
+        count();
+        ControlFlow::Continue(())
+    }
+}
+
+/// Each worker has its own `Scratch`. An item that panics fails alone. Once `on_each` breaks, the
+/// items in hand are finished and the rest are left out.
 pub fn run<Item: Sync, Scratch: Default, Done: Send>(
     items: &[Item],
     workers: usize,
     work: impl Fn(&mut Scratch, &Item) -> Result<Done> + Sync,
-    on_each: &(dyn Fn() + Sync),
+    on_each: &(dyn Fn(&Item, &Result<Done>) -> ControlFlow<()> + Sync),
 ) -> Result<Vec<Result<Done>>> {
     let next = AtomicUsize::new(0);
     let worker = || {
@@ -29,8 +41,10 @@ pub fn run<Item: Sync, Scratch: Default, Done: Send>(
                 scratch = Scratch::default();
                 Err(Error::Internal("the check panicked".to_owned()))
             });
+            if on_each(item, &result).is_break() {
+                next.fetch_max(items.len(), Ordering::Relaxed);
+            }
             finished.push((at, result));
-            on_each();
         }
     };
     let mut finished = std::thread::scope(|scope| {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 
 use crate::dataset::CaseLine;
+use crate::lint::LintReport;
 use crate::roundtrip::{GoldenPair, Record};
 use crate::{CaseReport, Replay, SuiteReport};
 
@@ -27,5 +28,6 @@ fn the_published_schemas_are_current() {
     assert_published::<SuiteReport>("suite_report", written());
     assert_published::<Vec<Record>>("roundtrip_results", written());
     assert_published::<GoldenPair<'_>>("golden_pair", written());
+    assert_published::<LintReport>("lint_report", written());
     assert_published::<Replay>("replay", written());
 }

@@ -41,6 +41,7 @@ mod error;
 mod evidence;
 #[cfg(test)]
 mod formats;
+mod lint;
 #[cfg(feature = "measure")]
 #[doc(hidden)]
 pub mod measure;
@@ -65,7 +66,7 @@ pub use cause::{Cause, PartingClause};
 pub use check::{Case, Database, check};
 #[doc(hidden)]
 pub use cli::run_command_line;
-pub use compare::{Comparison, DifferenceKind, Ordering};
+pub use compare::{Compare, Comparison, DifferenceKind, Ordering};
 pub use dataset::BadLine;
 pub use engine::Category;
 pub use error::{Error, Result};
@@ -77,7 +78,11 @@ pub use options::Options;
 pub use pipe::{pipe_from_sql, pipe_to_sql};
 pub use query::Clause;
 pub use rules::Rules;
+pub use scores::Scores;
 pub use search::{OneSidedPredicate, SearchSummary, Side, Stop};
 pub use state::TableRows;
-pub use suite::{Suite, SuiteReport, SuiteSummary};
+pub use suite::{
+    Accuracy, Funnel, Input, Level, Outcome, Run, Shard, Suite, SuiteCase, SuiteReport, SuiteSummary,
+    SuspectGold, SystemSummary,
+};
 pub use value::Value;

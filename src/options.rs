@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::compare::{ABSOLUTE_TOLERANCE, Comparison, Ordering, RELATIVE_TOLERANCE};
+use crate::compare::{ABSOLUTE_TOLERANCE, Compare, Comparison, Ordering, RELATIVE_TOLERANCE};
 use crate::engine::Limits;
 use crate::error::{Error, Result};
 
@@ -27,6 +27,8 @@ pub struct Options {
     pub(crate) ordering: Ordering,
     pub(crate) tolerance: Option<f64>,
     pub(crate) any_column_order: bool,
+    pub(crate) compare: Compare,
+    pub(crate) deny: Vec<String>,
     pub(crate) now: String,
     pub(crate) max_steps: u64,
     pub(crate) max_rows: usize,
@@ -43,6 +45,8 @@ impl Default for Options {
             ordering: Ordering::Auto,
             tolerance: None,
             any_column_order: false,
+            compare: Compare::Strict,
+            deny: Vec::new(),
             now: "2025-06-15 12:00:00".to_owned(),
             max_steps: 10_000_000,
             max_rows: 100_000,
@@ -82,6 +86,17 @@ impl Options {
     /// Lets the candidate's columns come in any order.
     pub fn any_column_order(self, any_column_order: bool) -> Self {
         Self { any_column_order, ..self }
+    }
+
+    /// Whose rule the search compares by.
+    pub fn compare(self, compare: Compare) -> Self {
+        Self { compare, ..self }
+    }
+
+    /// Adds a column, as `table.column`, that no query may read.
+    pub fn deny(mut self, column: impl Into<String>) -> Self {
+        self.deny.push(column.into());
+        self
     }
 
     /// The instant that `'now'` reads: a date, a date and time in UTC, or one with an offset.
@@ -156,14 +171,20 @@ impl Options {
     }
 
     /// `sorted` is whether each query has a top-level ORDER BY.
-    pub(crate) fn comparison(&self, sorted: [bool; 2]) -> Comparison {
+    pub(crate) fn comparison(&self, reference: &str, sorted: [bool; 2]) -> Comparison {
         let tolerance = self.tolerance.unwrap_or(0.0);
         Comparison {
             ordering: self.ordering,
-            order_compared: self.ordering.compares_order(sorted),
+            order_compared: self
+                .compare
+                .compares_order(reference)
+                .filter(|_| self.ordering == Ordering::Auto)
+                .unwrap_or(self.ordering.compares_order(sorted))
+                && self.compare != Compare::Bird,
+            rule: self.compare,
             relative_tolerance: tolerance.max(RELATIVE_TOLERANCE),
             absolute_tolerance: tolerance.max(ABSOLUTE_TOLERANCE),
-            any_column_order: self.any_column_order,
+            any_column_order: self.any_column_order || self.compare == Compare::Spider,
         }
     }
 }

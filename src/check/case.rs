@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::engine::Source;
+use crate::engine::{Denied, Source};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::rules::Rules;
@@ -44,6 +44,20 @@ impl Database {
             return Err(Error::input(path.display(), "there is no statement in it"));
         }
         Self::from_script_within(&path.display().to_string(), &script, options)
+    }
+
+    /// `name` is `table.column`.
+    pub(crate) fn has_column(&self, name: &str) -> bool {
+        !Denied::new(&self.source(), &[name.to_owned()]).is_empty()
+    }
+
+    /// Gives whatever runs next the limits of `options`, with a deadline from now.
+    pub(crate) fn source_within(&self, options: &Options) -> Result<MutexGuard<'_, Source>> {
+        let source = self.source();
+        source
+            .set_limits(options.limits()?.for_supplied_rows())
+            .map_err(|failure| Error::Internal(failure.message))?;
+        Ok(source)
     }
 
     /// The source without the deadline of whatever used it last.

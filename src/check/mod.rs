@@ -9,7 +9,7 @@ use std::time::Instant;
 
 pub use case::{Case, Database};
 
-use crate::engine::Source;
+use crate::engine::{Category, Denied, Source};
 use crate::error::Result;
 use crate::evidence::{self, CaseReport, QueryError, Status, Timing};
 use crate::options::Options;
@@ -28,6 +28,7 @@ const CLOSER_LOOKS: usize = 12;
 /// A query that cannot be run gives a report with that status. Only bad rules, bad options or a
 /// database that cannot be read give an error.
 pub fn check(database: &Database, case: &Case, options: &Options) -> Result<CaseReport> {
+    Denied::check_names(&options.deny, |name| database.has_column(name))?;
     examine(database, case, options).map(|(report, _)| report)
 }
 
@@ -44,6 +45,7 @@ pub fn examine(database: &Database, case: &Case, options: &Options) -> Result<(C
     let (start, source) = (Instant::now(), database.source());
     let (mut report, mut workings) = (setup::blank_report(case, options)?, Workings::default());
     match setup::problem(&source, case, options, report.comparison)? {
+        _ if report.abstention.is_some() => report.status = Status::Abstained,
         Ok(problem) => workings = investigate(&source, &problem, options, &mut report)?,
         Err(error) => record_error(&mut report, error),
     }
@@ -53,8 +55,11 @@ pub fn examine(database: &Database, case: &Case, options: &Options) -> Result<(C
 }
 
 fn record_error(report: &mut CaseReport, error: QueryError) {
-    let is_unsupported = error.category.is_unsupported() || error.side.is_none();
-    report.status = if is_unsupported { Status::Unsupported } else { Status::QueryError };
+    report.status = match error.category {
+        Category::Denied => Status::Refused,
+        category if category.is_unsupported() || error.side.is_none() => Status::Unsupported,
+        _ => Status::QueryError,
+    };
     report.error = Some(error);
 }
 

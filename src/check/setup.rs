@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::compare::Comparison;
-use crate::engine::{self, Category, Failure, Source};
+use crate::engine::{self, Category, Denied, Failure, Source};
 use crate::error::{Error, Result};
 use crate::evidence::{Attribution, CaseReport, QueryError, SCHEMA_VERSION, Status};
 use crate::options::Options;
@@ -15,6 +15,17 @@ use crate::tokens::{self, TokenKind};
 
 fn sorted(case: &Case) -> [bool; 2] {
     case.queries.each_ref().map(|sql| variants::is_sorted(sql))
+}
+
+/// The reason after `CANNOT ANSWER`, which may stand in a SQL comment if nothing else does.
+fn abstention(candidate: &str) -> Option<&str> {
+    const WORDS: &str = "CANNOT ANSWER";
+    let text = candidate.trim();
+    let text =
+        text.strip_prefix("--").filter(|_| tokens::scan(text).next().is_none()).unwrap_or(text).trim_start();
+    let (words, reason) = text.split_at_checked(WORDS.len())?;
+    (words.eq_ignore_ascii_case(WORDS) && !reason.starts_with(char::is_alphanumeric))
+        .then(|| reason.trim_start_matches([':', ' ']).trim())
 }
 
 pub fn blank_report(case: &Case, options: &Options) -> Result<CaseReport> {
@@ -37,9 +48,10 @@ pub fn blank_report(case: &Case, options: &Options) -> Result<CaseReport> {
         minimization_complete: None,
         fixture: None,
         error: None,
+        abstention: abstention(&case.queries[1]).map(str::to_owned),
         original_state: Default::default(),
         search: SearchSummary { seed: options.seed, max_states: options.max_states, ..Default::default() },
-        comparison: options.comparison(sorted(case)),
+        comparison: options.comparison(&case.queries[0], sorted(case)),
         now: options.instant()?.to_string(),
         sqlite_version: engine::sqlite_version().to_owned(),
         warnings: Vec::new(),
@@ -70,9 +82,19 @@ pub fn problem<'a>(
     let (limits, rules) = (options.limits()?, &case.rules);
     source.set_limits(limits.for_supplied_rows()).map_err(|failure| Error::Internal(failure.message))?;
     let assertions = rules.vet(source)?;
-    let [reference, candidate] = case.queries.each_ref().map(|sql| unless_storage(source, source.vet(sql)));
+    let denied = Denied::new(source, &options.deny);
+    let [reference, candidate] = Side::BOTH.map(|side| {
+        let sql = comparison.rule.edited(&case.queries[side as usize], side == Side::Candidate);
+        unless_storage(
+            source,
+            source.vet(&sql).and_then(|vetted| denied.admit(source, &vetted).map(|()| vetted)),
+        )
+    });
     let queries = match (reference?, candidate?) {
         (Ok(reference), Ok(candidate)) => [reference, candidate],
+        (_, Err(failure)) if failure.category == Category::Denied => {
+            return Ok(Err(QueryError::new(Some(Side::Candidate), failure)));
+        }
         (Err(failure), _) => return Ok(Err(QueryError::new(Some(Side::Reference), failure))),
         (_, Err(failure)) => return Ok(Err(QueryError::new(Some(Side::Candidate), failure))),
     };

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
-use super::pipes;
+use super::{lints, pipes, suites};
 use crate::batch;
-use crate::compare::Ordering;
-use crate::dataset::{Databases, Origin};
+use crate::compare::{Compare, Ordering};
+use crate::dataset::{Databases, Defaults, Origin};
 use crate::error::{Error, Result};
 use crate::evidence::{CaseReport, Status, Validity};
 use crate::options::Options;
@@ -19,6 +19,8 @@ const EXAMPLES: &str = "\
 Examples:
   isitright check --database shop.sqlite --reference gold.sql --candidate model.sql
   isitright suite --database-dir databases --cases cases.jsonl --fail-on any-counterexample
+  isitright suite --database-dir databases --gold dev.json --predictions predictions.txt
+  isitright lint --database-dir databases --gold dev.json
   isitright replay --report isitright-output/case_report.json
   isitright pipe from-sql --database shop.sqlite gold.sql
   isitright roundtrip --dataset dev.json --database-dir databases
@@ -27,20 +29,14 @@ Exit codes:
   0  completed
   1  a replay did not reproduce, or an internal failure
   2  bad input; for check, also a query that cannot be run or is not supported
-  3  --fail-on matched, or a round trip regressed";
+  3  --fail-on matched, or a round trip regressed
+  130  a suite was interrupted, and can be resumed";
 
 const CHECK_EXAMPLES: &str = "\
 Examples:
   isitright check --database shop.sqlite --reference gold.sql --candidate model.sql
   isitright check --schema shop.sql --constraints rules.json \\
       --reference-sql 'SELECT name FROM customer' --candidate-sql 'SELECT DISTINCT name FROM customer'";
-
-const SUITE_EXAMPLES: &str = r#"Examples:
-  isitright suite --schema shop.sql --cases cases.jsonl
-  isitright suite --database-dir databases --cases cases.jsonl --ordering unordered --jobs 4
-
-A line of the cases file:
-  {"case_id": "q1", "db_id": "shop", "reference_sql": "SELECT ...", "candidate_sql": "SELECT ..."}"#;
 
 const REPLAY_EXAMPLES: &str = "\
 Examples:
@@ -60,9 +56,15 @@ pub enum Command {
     /// Search for a database on which one pair of queries differs
     #[command(after_help = CHECK_EXAMPLES)]
     Check(CheckFlags),
-    /// Check every pair in a cases file
-    #[command(after_help = SUITE_EXAMPLES)]
-    Suite(SuiteFlags),
+    /// Check every pair in a cases file, or audit a benchmark's predictions
+    #[command(after_help = suites::SUITE_EXAMPLES)]
+    Suite(suites::SuiteFlags),
+    /// Join the shards of a suite into the report of one run
+    #[command(after_help = suites::MERGE_EXAMPLES)]
+    Merge(suites::MergeFlags),
+    /// Look for fan-out joins, ties and other hazards in queries alone
+    #[command(after_help = lints::LINT_EXAMPLES)]
+    Lint(lints::LintFlags),
     /// Rebuild a finding's database and check both recorded outputs
     #[command(after_help = REPLAY_EXAMPLES)]
     Replay(ReplayFlags),
@@ -98,18 +100,6 @@ pub struct CheckFlags {
     /// The case's name in the report
     #[arg(long, value_name = "ID", default_value = "case")]
     pub case_id: String,
-    #[command(flatten)]
-    pub run: RunFlags,
-}
-
-#[derive(Args)]
-#[command(group(ArgGroup::new("source").args(["database", "schema", "database_dir"])))]
-pub struct SuiteFlags {
-    /// One JSON object a line, with reference_sql and candidate_sql
-    #[arg(long, value_name = "FILE")]
-    pub cases: PathBuf,
-    #[command(flatten)]
-    pub many: ManyFlags,
     #[command(flatten)]
     pub run: RunFlags,
 }
@@ -153,15 +143,30 @@ pub struct SourceFlags {
 
 #[derive(Args)]
 pub struct RunFlags {
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub search: SearchFlags,
+}
+
+#[derive(Args)]
+pub struct OutputFlags {
     /// Where the reports and fixtures go
     #[arg(long, value_name = "DIR", default_value = "isitright-output")]
     pub output_dir: PathBuf,
     /// Print the report as JSON, and nothing else, on standard output
     #[arg(long)]
     pub json: bool,
-    /// Exit with 3 on such a result
-    #[arg(long, value_enum, value_name = "WHAT", default_value = "none")]
-    pub fail_on: FailOn,
+    /// Exit with 3 on such a result [default: none]
+    #[arg(long, value_enum, value_name = "WHAT")]
+    pub fail_on: Option<FailOn>,
+}
+
+#[derive(Args)]
+pub struct SearchFlags {
+    /// A column that no query may read; it can be given more than once
+    #[arg(long, value_name = "TABLE.COLUMN", help_heading = "Rules")]
+    deny: Vec<String>,
     /// A JSON Schema (JSON or YAML) that every state must pass
     #[arg(long, value_name = "FILE", help_heading = "Rules")]
     constraints: Option<PathBuf>,
@@ -174,6 +179,9 @@ pub struct RunFlags {
     /// The most states to generate for one pair; 0 tries only the supplied rows
     #[arg(long, value_name = "N", default_value_t = Options::default().max_states, help_heading = "Search")]
     max_states: usize,
+    /// Whose rule the search compares by
+    #[arg(long, value_enum, value_name = "RULE", default_value = "strict", help_heading = "Comparison")]
+    compare: Compare,
     /// When the order of rows counts
     #[arg(long, value_enum, value_name = "WHEN", default_value = "auto", help_heading = "Comparison")]
     ordering: Ordering,
@@ -252,8 +260,9 @@ impl ManyFlags {
         self.jobs.map_or_else(batch::every_core, usize::from)
     }
 
-    pub fn databases(&self) -> Databases {
-        self.database_dir.clone().map_or_else(|| self.source.databases(), Databases::Folder)
+    pub fn defaults(&self, search: &SearchFlags) -> Result<Defaults> {
+        let databases = self.database_dir.clone().map_or_else(|| self.source.databases(), Databases::Folder);
+        Ok(Defaults { databases, rules: search.rules()?, options: search.options() })
     }
 }
 
@@ -268,7 +277,13 @@ impl SourceFlags {
     }
 }
 
-impl RunFlags {
+impl OutputFlags {
+    pub fn gate(&self) -> FailOn {
+        self.fail_on.unwrap_or(FailOn::None)
+    }
+}
+
+impl SearchFlags {
     pub fn rules(&self) -> Result<Rules> {
         Rules::new().with_files(self.constraints.as_deref(), self.assertions.as_deref())
     }
@@ -278,13 +293,15 @@ impl RunFlags {
     }
 
     pub fn options(&self) -> Options {
-        let Self { seed, max_states, ordering, tolerance, any_column_order, .. } = *self;
+        let Self { seed, max_states, ordering, tolerance, any_column_order, compare, .. } = *self;
         Options {
             seed,
             max_states,
             ordering,
             tolerance,
             any_column_order,
+            compare,
+            deny: self.deny.clone(),
             now: self.now.clone(),
             ..self.limits.options()
         }

@@ -1,20 +1,20 @@
 //! The `isitright` command: flags in, files and text out, and an exit code.
 
 mod flags;
+mod lints;
 mod pipes;
+mod suites;
 
 use std::ffi::OsString;
 
 use clap::Parser;
-use itertools::Itertools;
 
 use crate::batch;
 use crate::check::{self, Case};
 use crate::error::{Error, Result};
 use crate::evidence::{self, Status, counted};
 use crate::output::{self, terminal};
-use crate::suite::Suite;
-use flags::{CheckFlags, Command, CommandLine, FailOn, ReplayFlags, SuiteFlags};
+use flags::{CheckFlags, Command, CommandLine, FailOn, ReplayFlags};
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -22,6 +22,7 @@ enum Exit {
     Failed = 1,
     BadInput = 2,
     GateMatched = 3,
+    Interrupted = 130,
 }
 
 /// Runs the `isitright` command, whose name comes first in `arguments`, and returns its exit code.
@@ -35,13 +36,16 @@ pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let run = |(): &mut (), command: &Command| match command {
         Command::Check(flags) => run_check(flags),
-        Command::Suite(flags) => run_suite(flags),
+        Command::Suite(flags) => suites::run_suite(flags),
+        Command::Merge(flags) => suites::run_merge(flags),
+        Command::Lint(flags) => lints::run_lint(flags),
         Command::Replay(flags) => run_replay(flags),
         Command::Pipe(command) => pipes::run_pipe(command),
         Command::Roundtrip(flags) => pipes::run_roundtrip(flags),
     };
     // A worker has a deep stack, and turns a panic into an error.
-    let finished = batch::run(&[command], 1, run, &|| {}).and_then(|mut results| results.remove(0));
+    let finished =
+        batch::run(&[command], 1, run, &batch::counting(&|| {})).and_then(|mut results| results.remove(0));
     finished.unwrap_or_else(|error| {
         terminal::error(&error.to_string());
         if matches!(error, Error::Internal(_)) { Exit::Failed } else { Exit::BadInput }
@@ -56,18 +60,19 @@ fn idle_gate(cases: usize) -> String {
 }
 
 fn run_check(flags: &CheckFlags) -> Result<Exit> {
-    let (run, options) = (&flags.run, flags.run.options());
+    let (run, search) = (&flags.run.output, &flags.run.search);
+    let options = search.options();
     let origin = flags.source.origin()?;
     let [reference, candidate] = flags.queries()?;
-    let case = Case::new(reference, candidate).id(&flags.case_id).rules(run.rules()?);
+    let case = Case::new(reference, candidate).id(&flags.case_id).rules(search.rules()?);
     let mut report = check::check(&origin.open(&options)?, &case, &options)?;
-    if run.fail_on == FailOn::DomainCounterexample && case.rules.is_empty() {
+    if run.gate() == FailOn::DomainCounterexample && case.rules.is_empty() {
         report.warnings.push(idle_gate(1));
     }
     output::check_destination(
         &run.output_dir,
         false,
-        flags.query_files().chain(run.rule_files()).chain(origin.path()),
+        flags.query_files().chain(search.rule_files()).chain(origin.path()),
     )?;
     report.write_to(&run.output_dir)?;
     report.warnings.iter().for_each(|warning| terminal::warn(warning));
@@ -76,49 +81,8 @@ fn run_check(flags: &CheckFlags) -> Result<Exit> {
         false => terminal::print(&terminal::case(&report, &run.output_dir))?,
     }
     Ok(match report.status {
-        _ if run.fail_on.matches(&report) => Exit::GateMatched,
+        _ if run.gate().matches(&report) => Exit::GateMatched,
         Status::QueryError | Status::Unsupported => Exit::BadInput,
-        _ => Exit::Completed,
-    })
-}
-
-fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
-    let run = &flags.run;
-
-    let mut suite =
-        Suite::new(&flags.cases).rules(run.rules()?).options(run.options()).jobs(flags.many.jobs());
-    suite.databases = flags.many.databases();
-    let plan = suite.plan()?;
-    let sources = plan.entries.iter().filter_map(|entry| entry.origin.path()).unique();
-    output::check_destination(
-        &run.output_dir,
-        true,
-        run.rule_files().chain([flags.cases.as_path()]).chain(sources),
-    )?;
-    let without_rules = plan.entries.iter().filter(|entry| entry.case.rules.is_empty()).count();
-
-    let progress = terminal::Progress::new(plan.entries.len());
-    let (mut report, internal_failures) = plan.run(&|| progress.advance())?;
-    drop(progress);
-
-    if run.fail_on == FailOn::DomainCounterexample && without_rules > 0 {
-        report.warnings.push(idle_gate(without_rules));
-    }
-    report.write_to(&run.output_dir)?;
-    report.warnings.iter().for_each(|warning| terminal::warn(warning));
-    for bad in &report.bad_lines {
-        terminal::error(
-            &Error::at_line(&flags.cases.display().to_string(), bad.line, &bad.message).to_string(),
-        );
-    }
-    match run.json {
-        true => terminal::print_raw(&output::to_json(&report)?)?,
-        false => terminal::print(&terminal::suite(&report, &run.output_dir))?,
-    }
-    Ok(match () {
-        _ if report.cases.iter().any(|case| run.fail_on.matches(case)) => Exit::GateMatched,
-        _ if internal_failures > 0 => Exit::Failed,
-        _ if !report.bad_lines.is_empty() => Exit::BadInput,
         _ => Exit::Completed,
     })
 }

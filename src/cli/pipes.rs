@@ -106,19 +106,19 @@ fn fails(gate: FailOn, record: &Record) -> bool {
 }
 
 pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
-    let run = &flags.run;
+    let (run, defaults) = (&flags.run.output, flags.many.defaults(&flags.run.search)?);
+    defaults.databases.vet(&defaults.rules, &defaults.options)?;
+    let questions = dataset::read_questions(&flags.dataset)?;
+    defaults.check_denied(&questions)?;
     let job = RoundTrip {
-        databases: flags.many.databases(),
-        rules: run.rules()?,
-        options: run.options(),
+        defaults,
         jobs: flags.many.jobs(),
         through_pipes: !flags.no_pipes,
         decompiler: flags.decompiler.clone(),
         transpiler: flags.transpiler.clone(),
         patience: flags.translator_timeout,
     };
-    job.databases.vet(&job.rules, &job.options)?;
-    let questions = dataset::read_questions(&flags.dataset)?;
+
     output::check_writable(&run.output_dir)?;
     let history = iteration::read_history(&run.output_dir)?;
 
@@ -127,7 +127,7 @@ pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
     drop(progress);
 
     let written = iteration::write_iteration(&run.output_dir, &records, history)?;
-    if run.fail_on == FailOn::DomainCounterexample && job.rules.is_empty() {
+    if run.gate() == FailOn::DomainCounterexample && job.defaults.rules.is_empty() {
         terminal::warn(&idle_gate(records.len()));
     }
     let mut unrunnable = records.iter().filter(|record| !record.is_runnable());
@@ -146,7 +146,7 @@ pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
         .iter()
         .for_each(|verdict| terminal::error(&format!("{verdict} See regression_report.txt.")));
     Ok(match () {
-        _ if written.regressions.is_some() || records.iter().any(|record| fails(run.fail_on, record)) => {
+        _ if written.regressions.is_some() || records.iter().any(|record| fails(run.gate(), record)) => {
             Exit::GateMatched
         }
         _ if records.iter().any(Record::is_our_fault) => Exit::Failed,

@@ -1,13 +1,15 @@
 //! When two results are the same, and in what way they are not.
 
 mod matching;
+mod rule;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::state::Output;
 use crate::value::Value;
-pub use matching::sorted;
+pub use matching::{distinct, sorted};
+pub use rule::{Compare, without_distinct};
 
 pub const RELATIVE_TOLERANCE: f64 = 1e-9;
 pub const ABSOLUTE_TOLERANCE: f64 = 1e-12;
@@ -53,6 +55,8 @@ pub struct Comparison {
     pub absolute_tolerance: f64,
     /// Whether the candidate's columns may come in any order.
     pub any_column_order: bool,
+    /// Whose rule it is. BIRD's ignores repeated rows, and Spider's edits both queries before they run.
+    pub rule: Compare,
 }
 
 /// How the candidate's result departs from the reference's.
@@ -98,7 +102,25 @@ impl Comparison {
         self.aligned(a, b, &|a, b| self.same_values(&a.values, &b.values))
     }
 
+    /// The rows in one fixed order, and each only once if repeats do not count.
+    pub(crate) fn canonical(&self, output: &Output) -> Output {
+        if self.rule == Compare::Bird { distinct(output) } else { sorted(output) }
+    }
+
+    fn same_set(&self, a: &Output, b: &Output) -> bool {
+        let (as_bags, a, b) = (Self { rule: Compare::Strict, ..*self }, distinct(a), distinct(b));
+        // Rows that differ only by rounding noise are one row too.
+        let has_reals = || a.values.iter().chain(&b.values).any(|value| matches!(value, Value::Real(_)));
+        let covers =
+            |a: &Output, b: &Output| a.rows().all(|row| b.rows().any(|other| self.same_values(row, other)));
+        as_bags.same_bag(&a, &b)
+            || (self.relative_tolerance > 0.0 && has_reals() && covers(&a, &b) && covers(&b, &a))
+    }
+
     pub(crate) fn same_bag(&self, a: &Output, b: &Output) -> bool {
+        if self.rule == Compare::Bird {
+            return self.same_set(a, b);
+        }
         self.aligned(a, b, &|a, b| {
             self.same_values(&a.values, &b.values) || matching::is_complete(self, a, b)
         })
@@ -196,6 +218,7 @@ mod tests {
         relative_tolerance: RELATIVE_TOLERANCE,
         absolute_tolerance: ABSOLUTE_TOLERANCE,
         any_column_order: false,
+        rule: Compare::Strict,
     };
 
     fn output<const N: usize>(rows: &[[f64; N]]) -> Output {

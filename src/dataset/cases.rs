@@ -3,43 +3,29 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
+use super::gold::Expectation;
 use super::json_lines::{self, Parsed, take_name, take_text};
-use super::{Databases, Origin};
+use super::table::Fields;
+use super::{BadLine, Defaults, Entry, Origin};
 use crate::check::Case;
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::rules::Rules;
 use crate::text_file;
 
-/// A case with everything that it needs to be checked.
-pub struct Entry {
-    pub line: usize,
-    pub case: Case,
-    pub origin: Origin,
-    pub options: Options,
-}
-
-/// A line of a cases file that could not be checked.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct BadLine {
-    /// Its number, from 1.
-    pub line: usize,
-    /// Its case's name, if that could be read.
-    pub case_id: Option<String>,
-    /// What is wrong with it.
-    pub message: String,
-}
-
-/// One line of a cases file.
+/// One line of a cases file. Other fields come back as metadata. Of those, `unanswerable` and `ordered` (true or
+/// false) and `difficulty` also mean what they do in a gold file.
 #[derive(JsonSchema)]
 pub struct CaseLine {
-    /// The query that is taken to be right.
+    /// The query that is taken to be right, or a list of acceptable ones. An unanswerable question needs none.
+    #[schemars(with = "Option<String>", extend("type" = ["string", "array", "null"], "items" = {"type": "string"}))]
     reference_sql: String,
+    #[schemars(skip)]
+    expectation: Expectation,
     /// The query to check.
     candidate_sql: String,
     /// The question that they answer.
@@ -65,11 +51,16 @@ pub struct CaseLine {
 
 impl CaseLine {
     fn of(case_id: Option<String>, mut fields: Map<String, Json>) -> Parsed<Self> {
-        let mut query = |name| take_text(&mut fields, name)?.ok_or_else(|| format!("it has no {name}"));
+        let listed = |value: Json| if let Json::Array(list) = value { list } else { vec![value] };
+        let given = ["reference_sql", "references"].into_iter().filter_map(|name| fields.shift_remove(name));
+        let references = Some(given.filter(|value| !value.is_null()).flat_map(listed).collect::<Json>());
+        let (first, expectation) =
+            Expectation::of(references.as_ref(), &Fields::of(fields.clone().into(), ""))?;
         Ok(Self {
             case_id,
-            reference_sql: query("reference_sql")?,
-            candidate_sql: query("candidate_sql")?,
+            reference_sql: first.ok_or("it has no reference_sql")?,
+            expectation,
+            candidate_sql: take_text(&mut fields, "candidate_sql")?.ok_or("it has no candidate_sql")?,
             question: take_text(&mut fields, "question")?,
             db_id: take_name(&mut fields, "db_id")?,
             schema: take_text(&mut fields, "schema")?,
@@ -81,13 +72,7 @@ impl CaseLine {
     }
 }
 
-/// `rules` and `options` hold for each case that does not set its own.
-pub fn read_cases(
-    path: &Path,
-    databases: &Databases,
-    rules: &Rules,
-    options: &Options,
-) -> Result<(Vec<Entry>, Vec<BadLine>)> {
+pub fn read_cases(path: &Path, defaults: &Defaults) -> Result<(Vec<Entry>, Vec<BadLine>)> {
     let bytes = text_file::read_as_utf8(path)?;
     if bytes.trim_ascii().is_empty() {
         return Err(Error::input(path.display(), "there is no case in it"));
@@ -98,8 +83,7 @@ pub fn read_cases(
             "this is one JSON document, but a cases file has one JSON object on each line",
         ));
     }
-    let mut reader =
-        Reader { folder: path.with_file_name(""), databases, rules, options, rule_sets: HashMap::new() };
+    let mut reader = Reader { folder: path.with_file_name(""), defaults, rule_sets: HashMap::new() };
     let (mut entries, mut bad_lines) = (Vec::new(), Vec::new());
     for (line, text) in json_lines::lines(&bytes) {
         let mut case_id = None;
@@ -117,32 +101,33 @@ pub fn read_cases(
 
 struct Reader<'a> {
     folder: PathBuf,
-    databases: &'a Databases,
-    rules: &'a Rules,
-    options: &'a Options,
+    defaults: &'a Defaults,
     /// By the paths of their constraints and assertions.
     rule_sets: HashMap<[Option<String>; 2], Parsed<Rules>>,
 }
 
 impl Reader<'_> {
     fn entry(&mut self, line: usize, given: CaseLine) -> Parsed<Entry> {
-        let CaseLine { question, db_id, metadata, .. } = given;
+        let CaseLine { question, db_id, metadata, expectation, .. } = given;
+        let difficulty = metadata.get("difficulty").and_then(Json::as_str).map(str::to_owned);
         let origin = match given.schema {
             Some(script) => Origin::Script(script),
-            None => self.databases.origin(db_id.as_deref())?,
+            None => self.defaults.databases.origin(db_id.as_deref())?,
         };
         let id = given.case_id.unwrap_or_else(|| format!("line-{line}"));
         let queries = [given.reference_sql, given.candidate_sql];
         let rules = self.rules([given.constraints, given.assertions])?;
         let case = Case { id, queries, question, db_id, rules, metadata };
-        Ok(Entry { line, case, origin, options: self.options(given.options)? })
+        let options = expectation.applied_to(self.options(given.options)?);
+        Ok(Entry { line, case, origin, options, expectation, difficulty, system: None, had_fence: false })
     }
 
     fn rules(&mut self, paths: [Option<String>; 2]) -> Parsed<Rules> {
         let read = |paths: &[Option<String>; 2]| {
             let [constraints, assertions] =
                 paths.each_ref().map(|path| path.as_ref().map(|path| self.folder.join(path)));
-            self.rules
+            self.defaults
+                .rules
                 .clone()
                 .with_files(constraints.as_deref(), assertions.as_deref())
                 .map_err(|error| error.to_string())
@@ -152,12 +137,16 @@ impl Reader<'_> {
 
     fn options(&self, own: Json) -> Parsed<Options> {
         let own = match own {
-            Json::Null => return Ok(self.options.clone()),
+            Json::Null => return Ok(self.defaults.options.clone()),
             Json::Object(own) => own,
             _ => return Err("options must be an object".to_owned()),
         };
-        let mut merged = serde_json::to_value(self.options).map_err(|error| error.to_string())?;
+        let mut merged = serde_json::to_value(&self.defaults.options).map_err(|error| error.to_string())?;
         own.into_iter().for_each(|(name, value)| merged[name] = value);
-        serde_json::from_value(merged).map_err(|error| format!("options: {error}"))
+        let mut options: Options =
+            serde_json::from_value(merged).map_err(|error| format!("options: {error}"))?;
+        // A case may deny more, but never less.
+        options.deny = self.defaults.options.deny.iter().cloned().chain(options.deny).unique().collect();
+        Ok(options)
     }
 }

@@ -22,7 +22,7 @@ pub fn text(line: &[u8]) -> Parsed<&str> {
     Ok(text.trim_start_matches('\u{feff}'))
 }
 
-pub fn object(entry: Json) -> Parsed<Map<String, Json>> {
+fn object(entry: Json) -> Parsed<Map<String, Json>> {
     if let Json::Object(fields) = entry { Ok(fields) } else { Err("it is not a JSON object".to_owned()) }
 }
 

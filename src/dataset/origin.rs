@@ -20,7 +20,7 @@ pub enum Databases {
     Folder(PathBuf),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     File(PathBuf),
     ScriptFile(PathBuf),
@@ -67,6 +67,23 @@ impl Origin {
             Self::ScriptFile(path) => Database::from_script_file_within(path, options),
             Self::Script(script) => Database::from_script_within("its schema", script, options),
         }
+    }
+
+    /// This one, then the other `.sqlite` files of a folder `ID` that holds it as `ID.sqlite`: Spider's test suite.
+    pub fn with_siblings(&self) -> Vec<Self> {
+        let mut siblings = Vec::new();
+        if let Self::File(file) = self
+            && let Some(folder) = file.parent().filter(|folder| folder.file_name() == file.file_stem())
+        {
+            let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            siblings.extend(
+                files.filter(|other| {
+                    other != file && other.extension().is_some_and(|ending| ending == "sqlite")
+                }),
+            );
+        }
+        siblings.sort();
+        [self.clone()].into_iter().chain(siblings.into_iter().map(Self::File)).collect()
     }
 
     pub fn path(&self) -> Option<&Path> {

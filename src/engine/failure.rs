@@ -44,6 +44,8 @@ pub enum Category {
     Parameter,
     /// It reads a table that cannot be given rows.
     VirtualTable,
+    /// It reads a denied column.
+    Denied,
 }
 
 impl Category {

@@ -2,6 +2,7 @@
 
 mod authorizer;
 mod catalog;
+mod denial;
 mod failure;
 mod file;
 mod instruments;
@@ -15,6 +16,7 @@ mod script;
 mod session;
 mod source;
 
+pub use denial::Denied;
 pub use failure::{Category, Failure};
 pub use instruments::{BLUR, SEEN, Sighting, TIEBREAK};
 pub use prepared::{Handle, Prepared};

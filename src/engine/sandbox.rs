@@ -30,7 +30,7 @@ impl Flavor<'_> {
     pub fn definitions(self, scope: &Scope) -> Vec<String> {
         let tables = scope.tables.iter().map(|scoped| &*scoped.table);
         if let Self::Keyless { views } = self {
-            return tables.map(ddl::keyless).chain(views.iter().cloned()).collect();
+            return tables.map(|table| ddl::keyless(table, true)).chain(views.iter().cloned()).collect();
         }
         let indexes = tables.clone().flat_map(|table| &table.indexes).map(|index| &index.sql);
         let triggers = scope.triggers().filter(|_| matches!(self, Self::Triggered));

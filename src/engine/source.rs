@@ -99,6 +99,14 @@ impl Source {
         self.session.query(sql, &[])
     }
 
+    pub fn vet_and_run(&self, text: &str) -> Result<Output, Failure> {
+        self.query(&self.vet(text)?.sql)
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.session.limits()
+    }
+
     fn count(&self, sql: &str) -> Result<usize, Failure> {
         let counted = self.query(&format!("SELECT count(*) FROM ({sql})"))?;
         Ok(counted.values.first().and_then(Value::as_f64).unwrap_or(0.0) as usize)

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::report::{CaseReport, QueryOutput, SCHEMA_VERSION};
-use crate::compare::Comparison;
+use crate::compare::{Compare, Comparison};
 use crate::engine::{self, Limits, Source};
 use crate::error::{Error, Result};
 use crate::options::Options;
@@ -82,7 +82,7 @@ fn mismatches(report: &CaseReport, name: &str, script: &str, limits: Limits) -> 
         Ok(fresh) => fresh,
         Err(error) => return vec![format!("the fixture does not load: {error}")],
     };
-    let in_place = Comparison { any_column_order: false, ..report.comparison };
+    let in_place = Comparison { any_column_order: false, rule: Compare::Strict, ..report.comparison };
     let recorded = [&report.reference_output, &report.candidate_output]
         .map(|output| output.as_ref().map(QueryOutput::to_output));
     let mut mismatches: Vec<String> =
@@ -91,7 +91,7 @@ fn mismatches(report: &CaseReport, name: &str, script: &str, limits: Limits) -> 
     for ((side, sql), recorded) in
         Side::BOTH.into_iter().zip([&report.reference_sql, &report.candidate_sql]).zip(recorded)
     {
-        let result = fresh.vet(sql).and_then(|vetted| fresh.query(&vetted.sql));
+        let result = fresh.vet_and_run(&report.comparison.rule.edited(sql, side == Side::Candidate));
         let failed =
             report.error.as_ref().filter(|error| error.side == Some(side)).map(|error| error.category);
         match (result, recorded) {
@@ -114,8 +114,6 @@ fn other_rows(fresh: &Source, table: &TableRows) -> Option<String> {
             && (table.columns.is_empty()
                 || crate::compare::sorted(&found) == crate::compare::sorted(&recorded))
     };
-    let found = fresh
-        .vet(&engine::select_all(&table.name, &table.columns))
-        .and_then(|vetted| fresh.query(&vetted.sql));
+    let found = fresh.vet_and_run(&engine::select_all(&table.name, &table.columns));
     (!found.is_ok_and(is_same)).then(|| format!("the table {} does not hold its recorded rows", table.name))
 }

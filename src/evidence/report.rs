@@ -25,6 +25,10 @@ pub enum Status {
     QueryError,
     /// One of them is not a single, deterministic query over tables that can be given rows.
     Unsupported,
+    /// One of them reads a denied column.
+    Refused,
+    /// The candidate declined to answer.
+    Abstained,
     /// Nothing was really tested.
     Inconclusive,
     /// No difference was found. That is not a proof that there is none.
@@ -93,6 +97,8 @@ pub struct CaseReport {
     pub fixture: Option<String>,
     /// Why a query could not be run.
     pub error: Option<QueryError>,
+    /// Why the candidate declined to answer.
+    pub abstention: Option<String>,
     /// The result on the rows that the database came with.
     pub original_state: OriginalState,
     /// How thorough the search was.

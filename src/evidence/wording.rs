@@ -29,9 +29,14 @@ pub fn headline(report: &CaseReport) -> String {
                 "Tie-dependent: the queries differ on {database}, but only by a choice that SQL leaves open"
             )
         }
+        (Status::Abstained, _) => format!(
+            "Abstained: {}",
+            report.abstention.as_deref().filter(|reason| !reason.is_empty()).unwrap_or("no reason was given")
+        ),
         (status, Some(error)) => {
             let subject = error.side.map_or("the queries".to_owned(), |side| format!("the {side}"));
             match status {
+                Status::Refused => format!("Refused: {subject} {}", error.message),
                 Status::Unsupported => format!("Unsupported: {subject} cannot be checked: {}", error.message),
                 _ if report.fixture.is_some() => {
                     format!("Query error: {subject} fails on {database}: {}", error.message)

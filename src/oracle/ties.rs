@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashSet;
 
 use super::{Problem, Rigor};
-use crate::compare;
+
 use crate::engine::{Flavor, Handle, Sandbox};
 use crate::query::variants::{self, Edit};
 use crate::schema::ddl;
@@ -317,7 +317,7 @@ impl<'a> Legal<'a> {
 
     fn add(&mut self, side: usize, output: Output) {
         let comparison = &self.problem.comparison;
-        self.bags.add(side, compare::sorted(&output), |a, b| comparison.same_bag(a, b));
+        self.bags.add(side, comparison.canonical(&output), |a, b| comparison.same_bag(a, b));
         // A query without ORDER BY promises no order, so it gets no credit for a lucky one.
         if self.is_reordered && self.problem.sorted[side] {
             self.sequences.add(side, output, |a, b| comparison.same_sequence(a, b));

@@ -4,15 +4,20 @@
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::{markdown, to_json};
+use super::journal::JOURNAL;
+use super::{exports, html, markdown, to_json};
 use crate::error::{Error, Result};
 use crate::evidence::{CASES_FOLDER, CaseReport, FIXTURE_FILE};
-use crate::suite::SuiteReport;
+use crate::lint::{LintReport, WITNESSES_FOLDER};
+use crate::suite::{SUITE_JSON, SuiteReport};
 
 pub const CASE_JSON: &str = "case_report.json";
 const CASE_MARKDOWN: &str = "case_report.md";
-const SUITE_JSON: &str = "suite_report.json";
-pub const SUITE_MARKDOWN: &str = "suite_report.md";
+const SUITE_MARKDOWN: &str = "suite_report.md";
+pub const SUITE_HTML: &str = "suite_report.html";
+const SUITE_CSV: &str = "suite_report.csv";
+pub const LINT_JSON: &str = "lint_report.json";
+const SUITE_FILES: [&str; 4] = [SUITE_JSON, SUITE_MARKDOWN, SUITE_HTML, SUITE_CSV];
 const CASE_FILES: [&str; 3] = [CASE_JSON, CASE_MARKDOWN, FIXTURE_FILE];
 
 impl CaseReport {
@@ -56,22 +61,43 @@ impl CaseReport {
 }
 
 impl SuiteReport {
-    /// Writes `suite_report.json`, `suite_report.md` and each finding's files under `cases/`, and removes
-    /// those of an earlier run.
+    /// Writes `suite_report.json`, the same as `.md`, `.html` and `.csv`, and each finding's files under `cases/`.
+    /// Those of an earlier run are removed.
     pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
         self.cases.iter().try_for_each(|case| case.check_fixture(folder))?;
-        std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
-        [SUITE_JSON, SUITE_MARKDOWN].iter().try_for_each(|name| remove(&folder.join(name)))?;
-        for stale in case_folders(folder) {
-            CASE_FILES.iter().try_for_each(|name| remove(&stale.join(name)))?;
-            // A folder in which the user has put files of their own stays.
-            let _ = std::fs::remove_dir(stale);
-        }
+        clear(folder, &SUITE_FILES, CASES_FOLDER)?;
         self.cases.iter().try_for_each(|case| case.write_below(folder))?;
         write(&folder.join(SUITE_MARKDOWN), &markdown::suite(self))?;
+        write(&folder.join(SUITE_HTML), &html::suite(self))?;
+        write(&folder.join(SUITE_CSV), &exports::csv(self)?)?;
         write(&folder.join(SUITE_JSON), &to_json(self)?)
     }
+
+    pub(crate) fn write_junit(&self, file: &Path) -> Result<()> {
+        write(file, &exports::junit(self))
+    }
+}
+
+impl LintReport {
+    pub fn write_to(&self, folder: &Path) -> Result<()> {
+        clear(folder, &[LINT_JSON], WITNESSES_FOLDER)?;
+        let mut witnesses =
+            self.queries.iter().flat_map(|query| &query.warnings).flat_map(|warning| &warning.witness);
+        witnesses.try_for_each(|witness| witness.write_below(folder))?;
+        write(&folder.join(LINT_JSON), &to_json(self)?)
+    }
+}
+
+fn clear(folder: &Path, reports: &[&str], findings: &str) -> Result<()> {
+    std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+    reports.iter().try_for_each(|name| remove(&folder.join(name)))?;
+    for stale in case_folders(&folder.join(findings)) {
+        CASE_FILES.iter().try_for_each(|name| remove(&stale.join(name)))?;
+        // A folder in which the user has put files of their own stays.
+        let _ = std::fs::remove_dir(stale);
+    }
+    Ok(())
 }
 
 /// The folders that a suite wrote, known by their leading line numbers. Links are not followed.
@@ -82,15 +108,7 @@ fn case_folders(folder: &Path) -> Vec<PathBuf> {
         number.is_some_and(|number| number.len() >= 4 && number.bytes().all(|byte| byte.is_ascii_digit()))
             && entry.file_type().is_ok_and(|kind| kind.is_dir())
     };
-    folder
-        .join(CASES_FOLDER)
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(is_ours)
-        .map(|entry| entry.path())
-        .collect()
+    folder.read_dir().into_iter().flatten().flatten().filter(is_ours).map(|entry| entry.path()).collect()
 }
 
 pub fn check_writable(folder: &Path) -> Result<()> {
@@ -112,8 +130,13 @@ pub fn check_destination<'a>(
         let is_among =
             |names: &[&str]| input.file_name().is_some_and(|own| names.iter().any(|name| own == *name));
         match is_suite {
-            true if input.parent() == Some(&real) => is_among(&[SUITE_JSON, SUITE_MARKDOWN]),
-            true => input.starts_with(real.join(CASES_FOLDER)) && is_among(&CASE_FILES),
+            true if input.parent() == Some(&real) => {
+                is_among(&SUITE_FILES) || is_among(&[LINT_JSON, JOURNAL])
+            }
+            true => {
+                [CASES_FOLDER, WITNESSES_FOLDER].iter().any(|below| input.starts_with(real.join(below)))
+                    && is_among(&CASE_FILES)
+            }
             false => input.parent() == Some(&real) && is_among(&CASE_FILES),
         }
     };
@@ -123,6 +146,20 @@ pub fn check_destination<'a>(
             "the report would replace this input; choose another --output-dir",
         )),
         None => Ok(()),
+    }
+}
+
+/// The same for one file that the user has named.
+pub fn check_file_destination<'a>(file: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    check_writable(file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")))?;
+    match file.canonicalize() {
+        Ok(real) if real.is_dir() => {
+            Err(Error::input(file.display(), "this is a folder, where a file is to be written"))
+        }
+        Ok(real) if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real)) => {
+            Err(Error::input(file.display(), "the report would replace this input"))
+        }
+        _ => Ok(()),
     }
 }
 

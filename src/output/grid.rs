@@ -16,6 +16,8 @@ pub struct Grid {
     pub rows: Vec<(bool, Vec<String>)>,
     /// Says how many rows are left out, if any are.
     pub rest: Option<String>,
+    /// A sentence to go under it.
+    pub note: Option<String>,
 }
 
 fn cell(text: &str) -> String {
@@ -27,6 +29,21 @@ fn cell(text: &str) -> String {
 }
 
 impl Grid {
+    pub fn of_text(title: String, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        let rows = rows
+            .into_iter()
+            .map(|cells| (false, cells.iter().map(|text| value::printable(text)).collect()))
+            .collect();
+        Self {
+            title,
+            side: None,
+            header: header.iter().map(|name| (*name).to_owned()).collect(),
+            rows,
+            rest: None,
+            note: None,
+        }
+    }
+
     fn new(
         title: String,
         side: Option<Side>,
@@ -43,6 +60,7 @@ impl Grid {
         Self {
             title,
             side,
+            note: None,
             header: columns.iter().map(|name| cell(name)).collect(),
             rest: (rows.len() > shown.len())
                 .then(|| format!("and {}", counted(rows.len() - shown.len(), "more row"))),

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::files::CASE_JSON;
 use super::grid::{self, Grid};
-use super::notes;
+use super::{notes, tables};
 use crate::evidence::{CaseReport, Status};
-use crate::suite::SuiteReport;
+use crate::suite::{SuiteCase, SuiteReport};
 use crate::value;
 
 fn escaped(text: &str) -> String {
@@ -49,7 +49,12 @@ fn table(grid: &Grid) -> String {
             text += &table_row(cells.iter().map(|cell| escaped(cell)).chain(mark));
         }
     }
-    text + &grid.rest.iter().map(|rest| format!("\n…{rest}.\n")).join("")
+    text + &grid
+        .rest
+        .iter()
+        .map(|rest| format!("\n…{rest}.\n"))
+        .chain(grid.note.iter().map(|note| format!("\n{}\n", escaped(note))))
+        .join("")
 }
 
 fn list(title: &str, items: impl IntoIterator<Item = String>) -> Option<String> {
@@ -89,15 +94,18 @@ pub fn suite(report: &SuiteReport) -> String {
         format!("**{}**\n", notes::suite_headline(report)),
         table_head(&["Status", "Cases"]) + &counts.collect::<String>(),
     ];
+    blocks.push("## Scores\n".to_owned());
+    blocks.extend(tables::of(report, usize::MAX).iter().map(table));
     blocks.extend(list(
         "Lines that could not be checked",
         report.bad_lines.iter().map(|bad| format!("Line {}: {}", bad.line, bad.message)),
     ));
     blocks.extend(list("Warnings", report.warnings.clone()));
-    let row = |case: &CaseReport| {
+    let row = |case: &SuiteCase| {
+        let id = escaped(&case.system.iter().chain([&case.case_id]).join(" "));
         let name = match case.fixture.as_ref().and_then(|fixture| fixture.rsplit_once('/')) {
-            Some((folder, _)) => format!("[{}]({folder}/case_report.md)", escaped(&case.case_id)),
-            None => escaped(&case.case_id),
+            Some((folder, _)) => format!("[{id}]({folder}/case_report.md)"),
+            None => id,
         };
         let validity = case.validity.iter().map(|validity| format!("`{validity}`")).join("");
         table_row([name, format!("`{}`", case.status), validity, escaped(notes::gist(case))])

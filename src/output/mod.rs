@@ -1,14 +1,19 @@
 //! Reports as files, as Markdown and on a terminal.
 
+mod exports;
 mod files;
 mod grid;
+mod html;
 pub mod iteration;
+mod journal;
 mod markdown;
 mod notes;
 mod rates;
+mod tables;
 pub mod terminal;
 
-pub use files::{check_destination, check_writable};
+pub use files::{check_destination, check_file_destination, check_writable};
+pub use journal::Journal;
 
 pub fn to_json(report: &impl serde::Serialize) -> crate::error::Result<String> {
     let json = serde_json::to_string_pretty(report)

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::evidence::{CaseReport, Status, TieBreaks, Validity, counted};
 use crate::search::{Side, Stop};
-use crate::suite::SuiteReport;
+use crate::suite::{SuiteCase, SuiteReport};
 
 const PREDICATES_SHOWN: usize = 8;
 
@@ -88,6 +88,15 @@ pub fn suite_headline(report: &SuiteReport) -> String {
         format!("{} in {}", counted(found, "counterexample"), counted(report.summary.cases, "case"));
     if report.summary.hidden_by_supplied_rows > 0 {
         text += &format!("; the supplied rows hide {} of them", report.summary.hidden_by_supplied_rows);
+    }
+    if report.cases.iter().any(|case| case.in_baseline.is_some()) {
+        let is_new =
+            |case: &&SuiteCase| case.status == Status::CounterexampleFound && case.in_baseline == Some(false);
+        text += &format!("; {} not in the baseline", report.cases.iter().filter(is_new).count());
+    }
+    text.extend(report.run.shard.map(|shard| format!("; this is shard {}/{}", shard.number, shard.count)));
+    if !report.run.complete {
+        text += "; the run was interrupted";
     }
     if !report.bad_lines.is_empty() {
         text += &format!("; {} could not be checked", counted(report.bad_lines.len(), "line"));

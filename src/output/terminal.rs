@@ -8,13 +8,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::files::{CASE_JSON, SUITE_MARKDOWN};
+use super::files::{CASE_JSON, LINT_JSON, SUITE_HTML};
 use super::grid::{self, Grid};
-use super::notes;
+use super::{notes, tables};
 use crate::error::{Error, Result};
 use crate::evidence::{CaseReport, Replay, Status, counted};
+use crate::lint::LintReport;
 use crate::search::Side;
-use crate::suite::SuiteReport;
+use crate::suite::{SuiteCase, SuiteReport};
 use crate::value::printable;
 
 const TOP_FINDINGS: usize = 10;
@@ -129,6 +130,7 @@ fn table(grid: &Grid) -> String {
         }));
     }
     lines.extend(grid.rest.iter().map(|rest| format!("  …{rest}")));
+    lines.extend(grid.note.iter().map(|note| format!("  {}", printable(note))));
     lines.join("\n") + "\n"
 }
 
@@ -144,7 +146,7 @@ pub fn case(report: &CaseReport, folder: &Path) -> String {
     blocks.iter().filter(|block| !block.is_empty()).join("\n")
 }
 
-pub fn suite(report: &SuiteReport, folder: &Path) -> String {
+pub fn suite(report: &SuiteReport, folder: &Path, shows_scores: bool) -> String {
     let count = |(&status, count): (&Status, &usize)| {
         format!("{count:>7}  {}\n", styled(colour_of(status), &status.to_string()))
     };
@@ -152,18 +154,59 @@ pub fn suite(report: &SuiteReport, folder: &Path) -> String {
         styled(BOLD, &notes::suite_headline(report)) + "\n",
         report.summary.statuses.iter().map(count).collect(),
     ];
-    let findings =
+    if shows_scores {
+        blocks.extend(tables::of(report, TOP_FINDINGS).iter().map(table));
+    }
+    let mut findings =
         report.cases.iter().filter(|case| case.status == Status::CounterexampleFound).collect_vec();
-    let finding = |case: &&CaseReport| {
+    // The ones to read are those that are new, and those that an official score lets through.
+    let is_lucky =
+        |case: &SuiteCase| shows_scores && case.scores.is_some_and(|scores| scores.spider || scores.bird);
+    findings.sort_by_key(|case| (case.in_baseline == Some(true), !is_lucky(case)));
+    let finding = |case: &&SuiteCase| {
+        let name = case.system.iter().chain([&case.case_id]).join(" ");
         let fixture =
             case.fixture.iter().map(|fixture| styled(DIM, &shell_word(&folder.join(fixture)))).join("");
-        format!("{}: {}\n  {fixture}\n", styled(BOLD, &case.case_id), printable(notes::gist(case)))
+        format!("{}: {}\n  {fixture}\n", styled(BOLD, &name), printable(notes::gist(case)))
     };
     blocks.push(findings.iter().take(TOP_FINDINGS).map(finding).collect());
     if findings.len() > TOP_FINDINGS {
         blocks.push(format!("…and {}.\n", counted(findings.len() - TOP_FINDINGS, "more finding")));
     }
-    blocks.push(format!("Report: {}\n", shell_word(&folder.join(SUITE_MARKDOWN))));
+    blocks.push(format!("Report: {}\n", shell_word(&folder.join(SUITE_HTML))));
+    blocks.iter().filter(|block| !block.is_empty()).join("\n")
+}
+
+pub fn lint(report: &LintReport, folder: &Path) -> String {
+    let warned = report.queries.iter().filter(|query| !query.warnings.is_empty()).count();
+    let counts = report.counts.iter().map(|(kind, count)| format!("{count:>7}  {kind}\n"));
+    let mut blocks = vec![
+        styled(BOLD, &format!("Warnings on {warned} of {}", counted(report.queries.len(), "question")))
+            + "\n",
+        counts.collect(),
+    ];
+    let all =
+        report.queries.iter().flat_map(|query| query.warnings.iter().map(move |warning| (query, warning)));
+    let all = all.sorted_by_key(|(_, warning)| warning.on_supplied_rows != Some(true)).collect_vec();
+    let shown = all.iter().take(TOP_FINDINGS).map(|(query, warning)| {
+        let fixture = warning
+            .fixture
+            .iter()
+            .map(|fixture| format!("  {}\n", styled(DIM, &shell_word(&folder.join(fixture)))))
+            .join("");
+        format!(
+            "{} {}: {}\n{fixture}",
+            styled(BOLD, &query.case_id),
+            styled(YELLOW, &warning.kind.to_string()),
+            printable(&warning.message)
+        )
+    });
+    blocks.push(shown.collect());
+    blocks.extend(
+        (all.len() > TOP_FINDINGS)
+            .then(|| format!("…and {}.\n", counted(all.len() - TOP_FINDINGS, "more warning"))),
+    );
+    blocks.push(format!("Report: {}\n", shell_word(&folder.join(LINT_JSON))));
     blocks.iter().filter(|block| !block.is_empty()).join("\n")
 }
 

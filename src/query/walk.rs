@@ -61,6 +61,21 @@ impl Select {
         self.items.iter().filter_map(|item| if let Item::Expr(expr, _) = item { Some(expr) } else { None })
     }
 
+    /// The result that a key names by its number or its alias.
+    pub fn result_named_by(&self, key: &Expr) -> Option<&Expr> {
+        let is_named = |(at, item): &(usize, &Item)| match (key, item) {
+            (Expr::Name(name), Item::Expr(_, Some(alias))) => {
+                name.table.is_none() && name.column.eq_ignore_ascii_case(alias)
+            }
+            _ => *key == Expr::integer(*at as i64 + 1),
+        };
+        if let Some((_, Item::Expr(value, _))) = self.items.iter().enumerate().find(is_named) {
+            Some(value)
+        } else {
+            None
+        }
+    }
+
     fn visit<'a>(&'a self, visitor: &mut dyn Visitor<'a>) {
         self.from.iter().for_each(|join| join.visit(visitor));
         self.values()

@@ -21,17 +21,14 @@ pub use record::{Outcome, Record};
 pub use tally::{Share, by_difficulty, fixes};
 
 use crate::batch;
-use crate::dataset::{Databases, Question};
+use crate::dataset::{Defaults, Question};
 use crate::error::{Error, Result};
-use crate::options::Options;
-use crate::rules::Rules;
+
 use record::ErrorCategory;
 use trip::Worker;
 
 pub struct RoundTrip {
-    pub databases: Databases,
-    pub rules: Rules,
-    pub options: Options,
+    pub defaults: Defaults,
     pub jobs: usize,
     /// If false, each query is only parsed and printed, which shows what that alone gets wrong.
     pub through_pipes: bool,
@@ -49,7 +46,7 @@ impl RoundTrip {
             questions,
             self.jobs,
             |worker: &mut Worker, question| worker.travel(self, question),
-            on_each,
+            &batch::counting(on_each),
         )?;
         let record = |(question, result)| match result {
             Err(Error::Internal(message)) => Ok(Record {

@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::record::{Outcome, Record};
-
-const LEVELS: [&str; 7] = ["easy", "medium", "hard", "extra", "simple", "moderate", "challenging"];
+use crate::scores::rank_of_level;
 
 #[derive(Clone, Copy)]
 pub struct Share {
@@ -41,9 +40,8 @@ pub fn by_difficulty(records: &[Record]) -> Vec<(&str, Share)> {
         .iter()
         .filter(|record| record.is_runnable())
         .into_group_map_by(|record| record.difficulty.as_str());
-    let rank = |level: &str| LEVELS.iter().position(|known| *known == level).unwrap_or(LEVELS.len());
     let shares = groups.into_iter().map(|(level, group)| (level, Share::of(group, Outcome::is_golden)));
-    shares.sorted_by_key(|&(level, _)| (rank(level), level)).collect()
+    shares.sorted_by_key(|&(level, _)| (rank_of_level(level), level)).collect()
 }
 
 /// One rule of a translator, or one kind of error, and the queries that it seems to break.

@@ -12,7 +12,7 @@ use crate::engine::{Category, Source};
 use crate::error::{Error, Result};
 use crate::evidence::{self, CaseReport, QueryOutput, SCHEMA_VERSION, Status};
 use crate::pipe::{self, Fault};
-use crate::query::{self, Printer};
+use crate::query::Printer;
 use crate::schema::Catalog;
 use crate::search::Side;
 use crate::{scores, tokens};
@@ -52,8 +52,7 @@ impl From<Error> for Stop {
 
 pub fn blank_record(job: &RoundTrip, question: &Question) -> Record {
     let gold_sql = question.sql.clone().ok();
-    let hardness =
-        || Some(scores::hardness(&query::parse(tokens::statements(gold_sql.as_ref()?).next()?.text)?));
+    let hardness = || scores::hardness_of(gold_sql.as_ref()?);
     Record {
         schema_version: SCHEMA_VERSION,
         question_id: question.id.clone(),
@@ -108,14 +107,17 @@ impl Worker {
         let gold = question.sql.as_ref().map_err(|cause| error(ErrorCategory::BadEntry, cause))?;
         let if_missing =
             if question.db_id.is_some() { ErrorCategory::NoDatabase } else { ErrorCategory::BadEntry };
-        let origin =
-            job.databases.origin(question.db_id.as_deref()).map_err(|cause| error(if_missing, cause))?;
-        let database = self.shelf.open(&origin, &job.options)?;
+        let origin = job
+            .defaults
+            .databases
+            .origin(question.db_id.as_deref())
+            .map_err(|cause| error(if_missing, cause))?;
+        let database = self.shelf.open(&origin, &job.defaults.options)?;
         let back = self.translators.there_and_back(job, &*database.source_for_preparing()?, gold, record)?;
         record.sqlite2_sql = Some(back.clone());
-        let mut case = Case::new(gold, back).id(question.id.to_string()).rules(job.rules.clone());
+        let mut case = Case::new(gold, back).id(question.id.to_string()).rules(job.defaults.rules.clone());
         (case.question, case.db_id) = (question.text.clone(), question.db_id.clone());
-        let (mut report, workings) = check::examine(database, &case, &job.options)?;
+        let (mut report, workings) = check::examine(database, &case, &job.defaults.options)?;
         report.fixture = report.fixture.map(|_| evidence::fixture_path(question.position, &case.id));
         let outcome = judge(database, &report, workings, record);
         let (status, validity, headline, search) =
@@ -227,7 +229,7 @@ fn judge(
         Some(failed) if failed.side == Some(Side::Candidate) => {
             return Err(error(failed.category.into(), &failed.message));
         }
-        Some(failed) if report.status == Status::Unsupported => {
+        Some(failed) if report.status != Status::QueryError => {
             return Err(Stop::Case(Outcome::Untested, None, failed.message.clone()));
         }
         Some(failed) => return Err(error(ErrorCategory::GoldSqlFail, &failed.message)),
@@ -235,7 +237,7 @@ fn judge(
     }
     // A pipeline without a deep check runs the queries on empty tables too.
     let source = database.source_for_preparing()?;
-    let run = |sql: &String| source.vet(sql).and_then(|vetted| source.query(&vetted.sql));
+    let run = |sql: &String| source.vet_and_run(sql);
     let [gold, back] =
         workings.supplied.unwrap_or_else(|| [&report.reference_sql, &report.candidate_sql].map(run));
     [record.result_a_rows, record.result_b_rows] =

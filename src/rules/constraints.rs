@@ -11,6 +11,7 @@ use crate::value::Value;
 
 pub struct Constraints {
     name: String,
+    pub text: String,
     validator: jsonschema::Validator,
     outline: Outline,
     /// Top-level members that are not keywords of JSON Schema as we use it.
@@ -42,6 +43,7 @@ impl Constraints {
         let other_members = members.keys().filter(|member| !is_keyword(member)).cloned().collect();
         Ok(Self {
             name: name.to_owned(),
+            text: text.to_owned(),
             validator,
             outline: Outline::of(&document).map_err(bad)?,
             other_members,

@@ -104,6 +104,16 @@ impl Rules {
         assertions.map_or(Ok(self.clone()), |path| self.assertions_file(path))
     }
 
+    /// All of their text, to tell whether they have changed.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        let assertions = self
+            .assertions
+            .iter()
+            .flat_map(|assertions| assertions.iter())
+            .map(|assertion| assertion.sql.as_str());
+        self.constraints.iter().map(|constraints| constraints.text.as_str()).chain(assertions)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.assertions.is_none() && !self.see_whole_rows()
     }

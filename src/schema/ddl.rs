@@ -80,16 +80,18 @@ pub fn index_condition(sql: &str) -> Option<&str> {
     Some(tokens::span(sql, &tokens[at + 1..]))
 }
 
-/// The table with its affinities, collations and generated columns but no constraint, so that a scan
+/// The table with its affinities, collations and perhaps its generated columns but no constraint, so that a scan
 /// returns its rows in the order in which they were inserted.
-pub fn keyless(table: &Table) -> String {
+pub fn keyless(table: &Table, generates: bool) -> String {
     if table.storage != Storage::Ordinary {
         return table.sql.clone();
     }
     let define = |column: &Column| {
         let mut text = format!("{} {}", tokens::quote(&column.name), column.kind.affinity());
         text.extend(column.collation.iter().map(|name| format!(" COLLATE {}", tokens::quote(name))));
-        text.extend(column.generated.iter().map(|expression| format!(" AS ({expression})")));
+        text.extend(
+            column.generated.iter().filter(|_| generates).map(|expression| format!(" AS ({expression})")),
+        );
         text.extend(
             column.default.iter().filter(|v| !v.is_null()).map(|value| format!(" DEFAULT ({value})")),
         );

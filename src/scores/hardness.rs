@@ -38,8 +38,12 @@ fn count<'a>(exprs: impl IntoIterator<Item = &'a Expr>, is_counted: fn(&Expr) ->
     count
 }
 
+pub fn hardness_of(sql: &str) -> Option<&'static str> {
+    Some(hardness(&crate::query::parse(crate::tokens::statements(sql).next()?.text)?))
+}
+
 /// `easy`, `medium`, `hard` or `extra`. Only the outermost SELECT counts, or the leftmost of a compound.
-pub fn hardness(query: &Query) -> &'static str {
+fn hardness(query: &Query) -> &'static str {
     let Core::Select(select) = &query.first else { return "easy" };
     // The evaluator gives a compound's ORDER BY and LIMIT to its last arm.
     let is_compound = !query.rest.is_empty();
@@ -88,7 +92,7 @@ mod tests {
             ("SELECT a FROM t WHERE a NOT IN (SELECT a FROM u)", "hard"),
             ("SELECT count(*) FROM t WHERE a NOT IN (SELECT a FROM u)", "extra"),
         ] {
-            assert_eq!(super::hardness(&crate::query::parse(sql).unwrap()), level, "{sql}");
+            assert_eq!(super::hardness_of(sql), Some(level), "{sql}");
         }
     }
 }

@@ -1,22 +1,32 @@
-//! Checks every case of a file.
+//! Checks every case of a file, or every prediction for a benchmark.
 
+mod judge;
+mod pins;
 mod report;
+mod saved;
+mod summary;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-pub use report::{SuiteReport, SuiteSummary};
+use itertools::Itertools;
+
+pub use pins::{Input, Run, Shard};
+pub use report::{Outcome, SuiteCase, SuiteReport};
+pub use saved::SUITE_JSON;
+pub use summary::{Accuracy, Funnel, Level, SuiteSummary, SuspectGold, SystemSummary};
 
 use crate::batch;
-use crate::check::check;
-use crate::dataset::{self, BadLine, Databases, Entry, Origin, Shelf};
+use crate::dataset::{self, BadLine, Databases, Defaults, Entry, Origin};
+
 use crate::error::{Error, Result};
-use crate::evidence::{self, CaseReport, SCHEMA_VERSION, Status, Timing, Validity};
+use crate::evidence::Timing;
 use crate::options::Options;
 use crate::rules::Rules;
 
-/// A cases file, and how to check it.
+/// A cases file or a benchmark's files, and how to check them.
 ///
 /// ```
 /// let report = isitright::Suite::new("examples/shop/cases.jsonl").schema("examples/shop/shop.sql").run()?;
@@ -25,16 +35,21 @@ use crate::rules::Rules;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Suite {
-    cases: PathBuf,
-    pub(crate) databases: Databases,
-    rules: Rules,
-    options: Options,
+    /// The cases, or the gold file if there are predictions.
+    file: PathBuf,
+    predictions: Option<Vec<PathBuf>>,
+    pub(crate) defaults: Defaults,
     jobs: usize,
+    pub(crate) shard: Option<Shard>,
 }
 
-/// A suite whose file has been read.
+/// A suite whose files have been read.
 pub struct Plan {
     pub entries: Vec<Entry>,
+    pub run: Run,
+    pub warnings: Vec<String>,
+    /// Of the whole suite, not just of this shard.
+    pub without_rules: usize,
     bad_lines: Vec<BadLine>,
     jobs: usize,
     start: Instant,
@@ -43,33 +58,53 @@ pub struct Plan {
 impl Suite {
     /// A suite whose cases each bring their own `schema`, until a database is named.
     pub fn new(cases: impl AsRef<Path>) -> Self {
-        let (databases, rules, options) = Default::default();
-        Self { cases: cases.as_ref().to_owned(), databases, rules, options, jobs: batch::every_core() }
+        Self {
+            file: cases.as_ref().to_owned(),
+            predictions: None,
+            defaults: Defaults::default(),
+            jobs: batch::every_core(),
+            shard: None,
+        }
+    }
+
+    /// A suite made of a benchmark's gold file and one file of predictions for each system.
+    pub fn audit(gold: impl AsRef<Path>, predictions: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self {
+            predictions: Some(predictions.into_iter().map(|file| file.as_ref().to_owned()).collect()),
+            ..Self::new(gold)
+        }
+    }
+
+    fn on(mut self, databases: Databases) -> Self {
+        self.defaults.databases = databases;
+        self
     }
 
     /// Uses one SQLite file for every case.
     pub fn database(self, path: impl AsRef<Path>) -> Self {
-        Self { databases: Databases::One(Origin::File(path.as_ref().to_owned())), ..self }
+        self.on(Databases::One(Origin::File(path.as_ref().to_owned())))
     }
 
     /// Uses one SQL script for every case.
     pub fn schema(self, path: impl AsRef<Path>) -> Self {
-        Self { databases: Databases::One(Origin::ScriptFile(path.as_ref().to_owned())), ..self }
+        self.on(Databases::One(Origin::ScriptFile(path.as_ref().to_owned())))
     }
 
     /// Looks up each case's `db_id` as `ID/ID.sqlite` or `ID.sqlite` in a folder.
     pub fn database_dir(self, path: impl AsRef<Path>) -> Self {
-        Self { databases: Databases::Folder(path.as_ref().to_owned()), ..self }
+        self.on(Databases::Folder(path.as_ref().to_owned()))
     }
 
     /// Sets the rules of every case. A case's own constraints or assertions replace those of that kind.
-    pub fn rules(self, rules: Rules) -> Self {
-        Self { rules, ..self }
+    pub fn rules(mut self, rules: Rules) -> Self {
+        self.defaults.rules = rules;
+        self
     }
 
     /// Sets the options of every case, which its own `options` may change.
-    pub fn options(self, options: Options) -> Self {
-        Self { options, ..self }
+    pub fn options(mut self, options: Options) -> Self {
+        self.defaults.options = options;
+        self
     }
 
     /// Sets the number of threads. The default is one for each core.
@@ -79,71 +114,78 @@ impl Suite {
 
     /// Checks every case. A bad line is listed in the report, and the other cases still run.
     pub fn run(&self) -> Result<SuiteReport> {
-        self.plan()?.run(&|| {}).map(|(report, _)| report)
+        self.plan()?.run(Vec::new(), &|_| ControlFlow::Continue(())).map(|(report, _)| report)
+    }
+
+    /// Each file that lists cases, with its role.
+    pub(crate) fn files(&self) -> Vec<(&'static str, &Path)> {
+        let first = (if self.predictions.is_some() { "gold" } else { "cases" }, self.file.as_path());
+        [first]
+            .into_iter()
+            .chain(self.predictions.iter().flatten().map(|file| ("predictions", file.as_path())))
+            .collect()
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {
-        let start = Instant::now();
-        self.databases.vet(&self.rules, &self.options)?;
-        let (entries, bad_lines) =
-            dataset::read_cases(&self.cases, &self.databases, &self.rules, &self.options)?;
-        Ok(Plan { entries, bad_lines, jobs: self.jobs, start })
+        let (start, defaults) = (Instant::now(), &self.defaults);
+        defaults.databases.vet(&defaults.rules, &defaults.options)?;
+        let (mut entries, mut bad_lines) = match &self.predictions {
+            Some(files) => dataset::read_audit(&dataset::read_questions(&self.file)?, files, defaults)?,
+            None => dataset::read_cases(&self.file, defaults)?,
+        };
+        let denied = entries.iter().flat_map(|entry| entry.options.deny.clone()).unique().collect_vec();
+        dataset::check_denied(
+            &denied,
+            entries.iter().map(|entry| &entry.origin).unique(),
+            &defaults.options,
+        )?;
+        let (run, warnings) = (Run::pin(&self.files(), &entries, self.shard)?, repeated_ids(&entries));
+        let without_rules = entries.iter().filter(|entry| entry.case.rules.is_empty()).count();
+        let is_ours = |line| self.shard.is_none_or(|shard| shard.has(line));
+        entries.retain(|entry| is_ours(entry.line));
+        bad_lines.retain(|bad| is_ours(bad.line));
+        Ok(Plan { entries, run, warnings, without_rules, bad_lines, jobs: self.jobs, start })
     }
 }
 
 impl Plan {
-    /// The report, and how many of its bad lines are our own fault.
-    pub fn run(mut self, on_each: &(dyn Fn() + Sync)) -> Result<(SuiteReport, usize)> {
+    /// Checks the entries that are not among those `done`, until `on_each` breaks. It is told of each, with its
+    /// case if it has one. Returns the report, and how many of its bad lines are our own fault.
+    pub fn run(
+        mut self,
+        mut done: Vec<SuiteCase>,
+        on_each: &(dyn Fn(Option<&SuiteCase>) -> ControlFlow<()> + Sync),
+    ) -> Result<(SuiteReport, usize)> {
+        let lines: HashSet<usize> = done.iter().map(|case| case.line).collect();
+        self.entries.retain(|entry| !lines.contains(&entry.line));
+        let results =
+            batch::run(&self.entries, self.jobs, judge::judge, &|_, result| on_each(result.as_ref().ok()))?;
+        self.run.complete = results.len() == self.entries.len();
         let mut faults = 0;
-        let check_one = |shelf: &mut Shelf, entry: &Entry| {
-            check(shelf.open(&entry.origin, &entry.options)?, &entry.case, &entry.options)
-        };
-        let mut cases = Vec::new();
-        for (entry, result) in
-            self.entries.iter().zip(batch::run(&self.entries, self.jobs, check_one, on_each)?)
-        {
+        for (Entry { line, case, .. }, result) in self.entries.iter().zip(results) {
             match result {
-                Ok(mut report) => {
-                    report.fixture =
-                        report.fixture.map(|_| evidence::fixture_path(entry.line, &entry.case.id));
-                    cases.push(report);
-                }
+                Ok(case) => done.push(case),
                 Err(error) => {
                     faults += usize::from(matches!(error, Error::Internal(_)));
                     self.bad_lines.push(BadLine {
-                        line: entry.line,
-                        case_id: Some(entry.case.id.clone()),
+                        line: *line,
+                        case_id: Some(case.id.clone()),
                         message: error.to_string(),
                     });
                 }
             }
         }
-        cases.sort_by_key(rank);
-        self.bad_lines.sort_by_key(|bad| bad.line);
-        let report = SuiteReport {
-            schema_version: SCHEMA_VERSION.to_owned(),
-            summary: SuiteSummary::of(&cases),
-            bad_lines: self.bad_lines,
-            warnings: repeated_ids(&self.entries),
-            cases,
-            timing: Timing::since(self.start),
-        };
-        Ok((report, faults))
-    }
-}
-
-fn rank(case: &CaseReport) -> u8 {
-    match case.status {
-        Status::CounterexampleFound => u8::from(case.validity != Some(Validity::DomainValidated)),
-        Status::TieDependent => 2,
-        Status::AgreementOnTestedStates => 4,
-        _ => 3,
+        Ok((
+            SuiteReport::new(self.run, done, self.bad_lines, self.warnings, Timing::since(self.start)),
+            faults,
+        ))
     }
 }
 
 fn repeated_ids(entries: &[Entry]) -> Vec<String> {
     let mut first_lines = HashMap::new();
-    let repeated = entries.iter().filter_map(|Entry { line, case, .. }| {
+    let of_first_system = entries.iter().filter(|entry| entry.system == entries[0].system);
+    let repeated = of_first_system.filter_map(|Entry { line, case, .. }| {
         let first = *first_lines.entry(&case.id).or_insert(line);
         (first != line).then(|| {
             format!("line {line} repeats the case_id {:?} of line {first}; both cases are kept", case.id)

@@ -1,12 +1,16 @@
 //! The report on many cases.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
+use std::ops::Deref;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::pins::Run;
+use super::summary::SuiteSummary;
 use crate::dataset::BadLine;
-use crate::evidence::{CaseReport, Status, Timing, Validity};
+use crate::evidence::{CaseReport, SCHEMA_VERSION, Status, Timing, Validity, display_as_in_json};
+use crate::scores::Scores;
 
 /// Everything that a suite found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -14,44 +18,116 @@ use crate::evidence::{CaseReport, Status, Timing, Validity};
 pub struct SuiteReport {
     /// The version of this format.
     pub schema_version: String,
+    /// What was run, and how much of it.
+    pub run: Run,
     /// The counts.
     pub summary: SuiteSummary,
-    /// The lines that could not be checked.
+    /// The entries that could not be checked.
     pub bad_lines: Vec<BadLine>,
     /// Things that bear on the suite as a whole.
     pub warnings: Vec<String>,
     /// Domain-validated findings, other findings, tie-dependent cases, those without a verdict, then
     /// agreement; within each, in the file's order.
-    pub cases: Vec<CaseReport>,
+    pub cases: Vec<SuiteCase>,
     /// With each case's own, the only part that changes from run to run.
     pub timing: Timing,
 }
 
-/// How many cases came to each result.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// A case's report, to which it dereferences, and its standing as an answer to a question.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
-pub struct SuiteSummary {
-    /// The cases that were checked.
-    pub cases: usize,
-    /// Those with each status.
-    pub statuses: BTreeMap<Status, usize>,
-    /// The counterexamples of each validity.
-    pub validities: BTreeMap<Validity, usize>,
-    /// The counterexamples to queries that agree on the supplied rows.
-    pub hidden_by_supplied_rows: usize,
+pub struct SuiteCase {
+    /// With several acceptable references, the report on the one that the candidate comes closest to.
+    #[serde(flatten)]
+    pub report: CaseReport,
+    /// Its line in a cases file, from 1. In an audit, its position from 1, counted on through the systems.
+    pub line: usize,
+    /// Whose prediction it is, if there are several systems.
+    pub system: Option<String>,
+    /// The question's own, or else Spider's hardness of the reference.
+    pub difficulty: Option<String>,
+    /// What the answer comes to.
+    pub outcome: Outcome,
+    /// `None` if the reference fails, which is not the candidate's fault.
+    pub scores: Option<Scores>,
+    /// Whether both queries return no row on the supplied rows.
+    pub both_empty: bool,
+    /// Whether the candidate was taken out of a Markdown fence.
+    pub fence_stripped: bool,
+    /// Whether a baseline has the same queries with the same status. `None` without a baseline.
+    pub in_baseline: Option<bool>,
 }
 
-impl SuiteSummary {
-    pub(super) fn of(cases: &[CaseReport]) -> Self {
-        let mut summary = Self { cases: cases.len(), ..Self::default() };
-        for case in cases {
-            *summary.statuses.entry(case.status).or_default() += 1;
-            if let Some(validity) = case.validity.filter(|_| case.status == Status::CounterexampleFound) {
-                *summary.validities.entry(validity).or_default() += 1;
-                summary.hidden_by_supplied_rows +=
-                    usize::from(case.original_state.outputs_match == Some(true));
-            }
+impl Deref for SuiteCase {
+    type Target = CaseReport;
+
+    fn deref(&self) -> &CaseReport {
+        &self.report
+    }
+}
+
+/// What an answer comes to, whatever its official scores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "CaseOutcome")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The search found no difference. That is no proof that there is none.
+    Survived,
+    /// It differs from the reference only by a tie-break.
+    TieDependent,
+    /// Both queries return nothing on the supplied rows, and the search exercised neither.
+    EmptyOnly,
+    /// The search reached no verdict.
+    Undecided,
+    /// It differs from every acceptable reference.
+    Refuted,
+    /// The candidate is empty or cannot be run.
+    Failed,
+    /// The candidate reads a denied column.
+    Refused,
+    /// It declined a question that is marked unanswerable.
+    RightlyDeclined,
+    /// It declined a question that has an answer.
+    WronglyDeclined,
+    /// It answered a question that is marked unanswerable.
+    WronglyAnswered,
+    /// The reference cannot be run, so the case counts in no score.
+    GoldFailed,
+}
+
+display_as_in_json!(Outcome);
+
+fn rank(case: &SuiteCase) -> u8 {
+    match case.status {
+        Status::CounterexampleFound => u8::from(case.validity != Some(Validity::DomainValidated)),
+        Status::TieDependent => 2,
+        Status::AgreementOnTestedStates => 4,
+        _ => 3,
+    }
+}
+
+impl SuiteReport {
+    pub(super) fn new(
+        run: Run,
+        mut cases: Vec<SuiteCase>,
+        mut bad_lines: Vec<BadLine>,
+        warnings: Vec<String>,
+        timing: Timing,
+    ) -> Self {
+        cases.sort_by_key(|case| case.line);
+        bad_lines.sort_by_key(|bad| bad.line);
+        let summary = SuiteSummary::of(&cases);
+        cases.sort_by_key(rank);
+        Self { schema_version: SCHEMA_VERSION.to_owned(), run, summary, bad_lines, warnings, cases, timing }
+    }
+
+    /// Ids are left out of it, since they may be no more than line numbers.
+    pub(crate) fn mark_against(&mut self, baseline: &Self) {
+        fn key(case: &CaseReport) -> impl std::hash::Hash + Eq + use<> {
+            (case.db_id.clone(), case.reference_sql.clone(), case.candidate_sql.clone(), case.status)
         }
-        summary
+        let known: HashSet<_> = baseline.cases.iter().map(|case| key(case)).collect();
+        self.cases.iter_mut().for_each(|case| case.in_baseline = Some(known.contains(&key(case))));
     }
 }

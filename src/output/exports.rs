@@ -1,0 +1,119 @@
+//! A suite's cases for other tools: CSV for spreadsheets, and JUnit XML for CI.
+
+use itertools::Itertools;
+
+use super::notes;
+use crate::error::{Error, Result};
+use crate::evidence::Status;
+use crate::suite::{SuiteCase, SuiteReport};
+use crate::value::printable;
+
+type Cell = fn(&SuiteCase) -> Option<String>;
+
+const COLUMNS: [(&str, Cell); 18] = [
+    ("case_id", |case| Some(case.case_id.clone())),
+    ("system", |case| case.system.clone()),
+    ("db_id", |case| case.db_id.clone()),
+    ("difficulty", |case| case.difficulty.clone()),
+    ("status", |case| Some(case.status.to_string())),
+    ("outcome", |case| Some(case.outcome.to_string())),
+    ("validity", |case| Some(case.validity?.to_string())),
+    ("cause", |case| Some(case.difference.as_ref()?.cause?.to_string())),
+    ("spider", |case| Some(case.scores?.spider.to_string())),
+    ("spider_keep_distinct", |case| Some(case.scores?.spider_keep_distinct.to_string())),
+    ("bird", |case| Some(case.scores?.bird.to_string())),
+    ("bird_soft_f1", |case| Some(case.scores?.bird_soft_f1.to_string())),
+    ("in_baseline", |case| Some(case.in_baseline?.to_string())),
+    ("summary", |case| Some(notes::gist(case).to_owned())),
+    ("question", |case| case.question.clone()),
+    ("reference_sql", |case| Some(case.reference_sql.clone())),
+    ("candidate_sql", |case| Some(case.candidate_sql.clone())),
+    ("fixture", |case| case.fixture.clone()),
+];
+
+/// A spreadsheet would take such a cell for a formula. The apostrophe is its own mark for text.
+fn as_text(cell: String) -> String {
+    if cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{cell}")
+    } else {
+        cell
+    }
+}
+
+fn in_order(report: &SuiteReport) -> impl Iterator<Item = &SuiteCase> {
+    report.cases.iter().sorted_by_key(|case| case.line)
+}
+
+pub fn csv(report: &SuiteReport) -> Result<String> {
+    let internal = |error: &dyn std::fmt::Display| Error::Internal(error.to_string());
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(COLUMNS.map(|(name, _)| name)).map_err(|error| internal(&error))?;
+    for case in in_order(report) {
+        writer
+            .write_record(COLUMNS.map(|(_, cell)| as_text(cell(case).unwrap_or_default())))
+            .map_err(|error| internal(&error))?;
+    }
+    Ok(String::from_utf8_lossy(&writer.into_inner().map_err(|error| internal(&error))?).into_owned())
+}
+
+/// XML 1.0 has no way to write most control characters, nor the last two of the basic plane.
+fn escaped(text: &str) -> String {
+    let text = text.lines().map(printable).join("\n").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// A counterexample is a failure, unless a baseline has it. Only agreement is left unmarked.
+pub fn junit(report: &SuiteReport) -> String {
+    let verdict = |case: &SuiteCase| match case.status {
+        Status::AgreementOnTestedStates => None,
+        _ if case.in_baseline == Some(true) => Some("skipped"),
+        Status::CounterexampleFound => Some("failure"),
+        Status::QueryError | Status::Unsupported => Some("error"),
+        _ => Some("skipped"),
+    };
+    let test = |class: &str, name: &str, verdict: Option<&str>, message: &str, details: &str| {
+        let inside = verdict
+            .map(|tag| format!("<{tag} message=\"{}\">{}</{tag}>", escaped(message), escaped(details)));
+        format!(
+            "    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
+            escaped(class),
+            escaped(name),
+            inside.unwrap_or_default()
+        )
+    };
+    let cases = in_order(report).map(|case| {
+        let class =
+            ["isitright"].into_iter().chain(case.system.as_deref()).chain(case.db_id.as_deref()).join(".");
+        let queries = format!("Reference: {}\nCandidate: {}", case.reference_sql, case.candidate_sql);
+        let details = case
+            .question
+            .iter()
+            .cloned()
+            .chain([queries])
+            .chain(notes::of_case(case))
+            .chain(case.fixture.clone())
+            .join("\n");
+        test(&class, &case.case_id, verdict(case), &case.headline, &details)
+    });
+    let bad_lines = report.bad_lines.iter().map(|bad| {
+        test(
+            "isitright",
+            bad.case_id.as_ref().unwrap_or(&format!("line-{}", bad.line)),
+            Some("error"),
+            &bad.message,
+            "",
+        )
+    });
+    let count = |tag| report.cases.iter().filter(|case| verdict(case) == Some(tag)).count();
+    let counts = format!(
+        "tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\"",
+        report.cases.len() + report.bad_lines.len(),
+        count("failure"),
+        count("error") + report.bad_lines.len(),
+        count("skipped"),
+    );
+    let tests: String = cases.chain(bad_lines).collect();
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite name=\"isitright\" {counts}>\n{tests}  </testsuite>\n</testsuites>\n"
+    )
+}

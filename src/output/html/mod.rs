@@ -1,0 +1,55 @@
+//! A suite's report as one page that works offline. The user's text goes in as JSON, and is only ever shown as text.
+
+use itertools::Itertools;
+use serde_json::{Value as Json, json};
+
+use super::grid::{self, Grid};
+use super::{notes, tables};
+use crate::suite::{SuiteCase, SuiteReport};
+
+fn grid(grid: &Grid) -> Json {
+    let note = grid.rest.iter().map(|rest| format!("…{rest}")).chain(grid.note.clone()).join(" ");
+    json!({ "title": grid.title, "side": grid.side, "header": grid.header, "rows": grid.rows, "note": note })
+}
+
+fn case(case: &SuiteCase) -> Json {
+    json!({
+        "id": case.case_id,
+        "system": case.system,
+        "status": case.status,
+        "cause": case.difference.as_ref().and_then(|difference| difference.cause),
+        "database": case.db_id,
+        "difficulty": case.difficulty,
+        "scores": case.scores,
+        "question": case.question,
+        "gist": notes::gist(case),
+        "queries": [case.reference_sql, case.candidate_sql],
+        "grids": grid::of(case).iter().map(grid).collect_vec(),
+        "notes": notes::of_case(case).iter().chain(&case.warnings).filter(|note| *note != notes::gist(case)).collect_vec(),
+        "fixture": case.fixture,
+    })
+}
+
+pub fn suite(report: &SuiteReport) -> String {
+    let bad_lines = report.bad_lines.iter().map(|bad| format!("Line {}: {}", bad.line, bad.message));
+    let funnels = report.summary.systems.iter().flat_map(|system| {
+        let all = system.levels.last().into_iter().flat_map(|all| all.funnels().map(|(score, funnel)| (all.scored, score, funnel)));
+        all.map(|(scored, score, funnel)| json!({ "system": system.system, "score": score, "scored": scored, "funnel": funnel }))
+    });
+    let data = json!({
+        "headline": notes::suite_headline(report),
+        "rankedBy": report.summary.ranked_by,
+        "funnels": funnels.collect_vec(),
+        "tables": tables::of(report, usize::MAX).iter().map(grid).collect_vec(),
+        "warnings": report.warnings.iter().cloned().chain(bad_lines).collect_vec(),
+        "cases": report.cases.iter().map(case).collect_vec(),
+    });
+    // With no `<` in it, the data can neither close its element nor open a comment.
+    let data = data.to_string().replace('<', "\\u003c");
+    format!(
+        include_str!("page.html"),
+        style = include_str!("page.css"),
+        script = include_str!("page.js"),
+        data = data
+    )
+}

@@ -1,0 +1,100 @@
+//! A suite's results as they come, one on each line, so that a run that is stopped loses only the cases in hand.
+
+use std::fs::{File, TryLockError};
+use std::io::{Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use itertools::Itertools;
+
+use crate::error::{Error, Result};
+use crate::suite::{Run, SUITE_JSON, SuiteCase, SuiteReport};
+
+pub const JOURNAL: &str = "journal.jsonl";
+
+/// It is locked for as long as it is open, which keeps a second run out of the folder.
+pub struct Journal {
+    path: PathBuf,
+    file: Mutex<File>,
+}
+
+fn line(entry: &impl serde::Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(entry)
+        .map(|line| [line, vec![b'\n']].concat())
+        .map_err(|error| Error::Internal(error.to_string()))
+}
+
+/// The run and its cases, and the length of the lines that are whole.
+fn parse(bytes: &[u8]) -> Option<(Run, Vec<SuiteCase>, usize)> {
+    let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').take_while(|line| line.ends_with(b"\n"));
+    let header = lines.next()?;
+    let mut length = header.len();
+    let case = |line: &[u8]| {
+        let (mut case, fixture): (SuiteCase, Option<String>) = serde_json::from_slice(line).ok()?;
+        (case.report.fixture_sql, length) = (fixture, length + line.len());
+        Some(case)
+    };
+    let cases = lines.map_while(case).unique_by(|case| case.line).collect();
+    Some((serde_json::from_slice(header).ok()?, cases, length))
+}
+
+impl Journal {
+    /// With `resumes`, also the cases that the folder already has, in its journal or else in a finished report.
+    pub fn open(folder: &Path, run: &Run, resumes: bool) -> Result<(Self, Vec<SuiteCase>)> {
+        let path = folder.join(JOURNAL);
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(&path)
+            .map_err(Error::writing(&path))?;
+        // Where a file system has no locks, the run goes on without one.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(Error::input(folder.display(), "another run is writing to this folder"));
+        }
+        let mut bytes = Vec::new();
+        if resumes {
+            file.read_to_end(&mut bytes).map_err(Error::reading(&path))?;
+        }
+        let earlier = match parse(&bytes) {
+            None if resumes && folder.join(SUITE_JSON).exists() => {
+                SuiteReport::read_whole(folder).map(|report| Some((report.run, report.cases, 0)))?
+            }
+            parsed => parsed,
+        };
+        let (earlier, cases, kept) = earlier.unwrap_or_else(|| (run.clone(), Vec::new(), 0));
+        let other_shard = (earlier.shard != run.shard).then(|| "the shard is not the same".to_owned());
+        if let Some(departure) = other_shard
+            .or_else(|| run.departure_from(&earlier).filter(|_| earlier != *run || !cases.is_empty()))
+        {
+            if bytes.is_empty() {
+                let _ = std::fs::remove_file(&path);
+            }
+            return Err(Error::input(folder.display(), format!("the run cannot be resumed: {departure}")));
+        }
+        file.set_len(kept as u64).and_then(|()| file.rewind()).map_err(Error::writing(&path))?;
+        let journal = Self { path, file: Mutex::new(file) };
+        if kept == 0 {
+            journal.append(&line(run)?)?;
+            cases.iter().try_for_each(|case| journal.record(case))?;
+        }
+        Ok((journal, cases))
+    }
+
+    fn append(&self, bytes: &[u8]) -> Result<()> {
+        self.file
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .write_all(bytes)
+            .map_err(Error::writing(&self.path))
+    }
+
+    pub fn record(&self, case: &SuiteCase) -> Result<()> {
+        self.append(&line(&(case, case.fixture_sql()))?)
+    }
+
+    /// For when the whole report has been written.
+    pub fn remove(self) -> Result<()> {
+        std::fs::remove_file(&self.path).map_err(Error::writing(&self.path))
+    }
+}

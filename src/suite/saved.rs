@@ -1,0 +1,75 @@
+//! Reads a suite's report back, and joins those of its shards.
+
+use std::path::{Component, Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::pins::Run;
+use super::report::SuiteReport;
+use crate::error::{Error, Result};
+use crate::evidence::{self, Timing};
+use crate::text_file;
+
+pub const SUITE_JSON: &str = "suite_report.json";
+
+fn report_file(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(SUITE_JSON) } else { path.to_owned() }
+}
+
+impl SuiteReport {
+    /// `path` is a report or its folder.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let file = report_file(path);
+        serde_json::from_str(&text_file::read(&file)?)
+            .map_err(|error| Error::input(file.display(), format!("not a suite's report: {error}")))
+    }
+
+    /// With the text of each fixture, so that it can be written elsewhere.
+    pub(crate) fn read_whole(path: &Path) -> Result<Self> {
+        let (file, mut report) = (report_file(path), Self::read(path)?);
+        for case in &mut report.cases {
+            let Some(fixture) = &case.report.fixture else { continue };
+            let is_ours = *fixture == evidence::fixture_path(case.line, &case.case_id);
+            if !is_ours || !Path::new(fixture).components().all(|part| matches!(part, Component::Normal(_))) {
+                return Err(Error::input(
+                    file.display(),
+                    format!("{fixture} is not where a suite puts that case's fixture"),
+                ));
+            }
+            case.report.fixture_sql = Some(text_file::read(&file.with_file_name(fixture))?);
+        }
+        Ok(report)
+    }
+
+    /// The report that one run would have given. Every shard must be there once, whole and from the same inputs.
+    pub(crate) fn merge(paths: &[PathBuf]) -> Result<Self> {
+        let shards: Vec<Self> = paths.iter().map(|path| Self::read_whole(path)).try_collect()?;
+        let first = shards.first().ok_or_else(|| Error::input("merge", "no shard was named"))?;
+        let (count, mut numbers) = (first.run.shard.map_or(1, |shard| shard.count), Vec::new());
+        for (path, Self { run, .. }) in paths.iter().zip(&shards) {
+            let (number, own_count) = run.shard.map_or((1, 1), |shard| (shard.number, shard.count));
+            let fault = match run.departure_from(&first.run) {
+                Some(departure) => format!("it is from another run than {}: {departure}", paths[0].display()),
+                None if own_count != count => format!("it is one of {own_count} shards, not of {count}"),
+                None if numbers.contains(&number) => format!("shard {number}/{count} is named twice"),
+                None if !run.complete => "it was interrupted; finish it with --resume".to_owned(),
+                None => {
+                    numbers.push(number);
+                    continue;
+                }
+            };
+            return Err(Error::input(path.display(), fault));
+        }
+        if let Some(missing) = (1..=count).find(|number| !numbers.contains(number)) {
+            return Err(Error::input("merge", format!("shard {missing}/{count} is missing")));
+        }
+        let (run, warnings) = (
+            Run { shard: None, ..first.run.clone() },
+            shards.iter().flat_map(|shard| shard.warnings.clone()).unique().collect(),
+        );
+        let timing = Timing { seconds: shards.iter().map(|shard| shard.timing.seconds).sum() };
+        let (cases, bad_lines): (Vec<_>, Vec<_>) =
+            shards.into_iter().map(|shard| (shard.cases, shard.bad_lines)).unzip();
+        Ok(Self::new(run, cases.concat(), bad_lines.concat(), warnings, timing))
+    }
+}
