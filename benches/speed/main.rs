@@ -1,5 +1,6 @@
 //! `cargo bench --features measure -- DATA [PART...]`. See docs/performance.md for the folder's layout.
 
+mod audit;
 mod bare_loop;
 mod pipes;
 mod scale;
@@ -21,12 +22,13 @@ const SETS: [(&str, &str); 4] = [
     ("bird-mutants", "bird/dev_databases"),
     ("rewrites", "rewrites/database"),
 ];
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("pairs", pairs),
     ("loop", bare_loop::compare),
     ("threads", threads),
     ("scale", scale::measure),
     ("pipes", pipes::measure),
+    ("audit", audit::measure),
 ];
 
 fn cpu_time() -> Duration {

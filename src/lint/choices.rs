@@ -23,6 +23,9 @@ const ORDER_SENSITIVE: [&str; 13] = [
     "max",
 ];
 
+const BARE: &str =
+    "It shows a column that is neither grouped nor aggregated, and that can vary within a group.";
+
 fn edited(tree: &Query, mut editor: impl Editor) -> Query {
     let mut copy = tree.clone();
     copy.edit(&mut editor);
@@ -35,6 +38,8 @@ pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
     let [forwards, backwards] =
         [false, true].map(|descending| edited(&least, Scans { source, ctes: &tree.with, descending }));
     let mut heeds_order = false;
+    let mut stars = GroupedStars(false);
+    tree.clone().edit(&mut stars);
     tree.visit(&mut |expr: &Expr| {
         heeds_order |= matches!(expr, Expr::Scalar(_))
             || matches!(expr, Expr::Call(call) if ORDER_SENSITIVE.contains(&&*call.name))
@@ -45,11 +50,8 @@ pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
             "Rows can tie under its LIMIT, so which of them come out is left to chance.",
             [&first, &last],
         ),
-        (
-            WarningKind::BareColumn,
-            "It shows a column that is neither grouped nor aggregated, and that can vary within a group.",
-            [&least, &greatest],
-        ),
+        (WarningKind::BareColumn, BARE, [&least, &greatest]),
+        (WarningKind::BareColumn, BARE, [&forwards, if stars.0 { &backwards } else { &forwards }]),
         (
             WarningKind::Tie,
             "Its result depends on the order in which rows are read.",
@@ -138,6 +140,16 @@ impl Editor for BareColumns {
                 }
             }
         }
+    }
+}
+
+/// Finds a `*` in a grouped query, whose bare columns have no name to settle.
+struct GroupedStars(bool);
+
+impl Editor for GroupedStars {
+    fn select(&mut self, select: &mut Select) {
+        self.0 |= (!select.group.is_empty() || select.is_one_group())
+            && select.items.iter().any(|item| matches!(item, Item::All(_)));
     }
 }
 

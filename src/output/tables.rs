@@ -8,7 +8,7 @@ use crate::suite::{Accuracy, Outcome, SuiteReport, SystemSummary};
 
 /// What the funnel does not show.
 const APART: [(Outcome, &str); 6] = [
-    (Outcome::Failed, "empty or cannot be run"),
+    (Outcome::Failed, "blank or failing"),
     (Outcome::Refused, "refused for a denied column"),
     (Outcome::RightlyDeclined, "rightly declined"),
     (Outcome::WronglyDeclined, "wrongly declined"),
@@ -42,9 +42,11 @@ fn of_system(system: &SystemSummary) -> Option<[Grid; 2]> {
     );
     let apart = APART
         .iter()
-        .filter_map(|(outcome, words)| Some(format!("{} {words}", system.outcomes.get(outcome)?)))
-        .join("; ");
-    overall.note = Some(format!("Of the answers, {apart}.")).filter(|_| !apart.is_empty());
+        .filter_map(|(outcome, words)| Some(format!("{} {words}", system.outcomes.get(outcome)?)));
+    let empty = (all.bird.empty_passes > 0)
+        .then(|| format!("{} passed as empty against empty before the search", all.bird.empty_passes));
+    let apart = empty.into_iter().chain(apart).join("; ");
+    overall.note = Some(format!("Answers: {apart}.")).filter(|_| !apart.is_empty());
     let levels = system.levels.iter().map(|level| {
         let scores = level
             .funnels()

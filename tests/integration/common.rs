@@ -73,6 +73,14 @@ impl Folder {
         files_below(&root).into_iter().map(read).collect()
     }
 
+    /// The same as text, without the lines of `timing`.
+    pub fn untimed(&self, name: &str) -> Vec<(PathBuf, String)> {
+        let untimed = |bytes| {
+            String::from_utf8(bytes).unwrap().lines().filter(|line| !line.contains("\"seconds\"")).collect()
+        };
+        self.snapshot(name).into_iter().map(|(path, bytes)| (path, untimed(bytes))).collect()
+    }
+
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
@@ -124,6 +132,11 @@ impl Run {
     pub fn json(&self) -> Json {
         serde_json::from_str(&self.stdout).unwrap()
     }
+}
+
+/// One field of each object in a list.
+pub fn column(list: &Json, field: &str) -> Json {
+    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
 }
 
 pub fn files_below(path: &Path) -> Vec<PathBuf> {

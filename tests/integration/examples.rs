@@ -52,8 +52,10 @@ fn the_gate_fires_until_rules_forbid_the_witnesses() {
 /// Each `console` block is one command after a `$`, then lines that its output must hold.
 #[test]
 fn the_manual_shows_what_its_commands_print() {
-    let pages =
-        files_below(Path::new(&in_project("docs"))).into_iter().chain([in_project("README.md").into()]);
+    let pages = files_below(Path::new(&in_project("docs")))
+        .into_iter()
+        .filter(|page| page.extension().unwrap() == "md")
+        .chain([in_project("README.md").into()]);
     let mut commands = 0;
     for page in pages {
         let (folder, text) = (beside_examples(), std::fs::read_to_string(&page).unwrap());
@@ -76,9 +78,17 @@ fn the_manual_shows_what_its_commands_print() {
 fn help_has_examples_and_the_version_is_the_crates() {
     let folder = Folder::new();
     folder.run(&["--version"]).exits(0).says(env!("CARGO_PKG_VERSION"));
-    for command in
-        [&[][..], &["check"], &["suite"], &["replay"], &["pipe"], &["pipe", "to-sql"], &["roundtrip"]]
-    {
+    for command in [
+        &[][..],
+        &["check"],
+        &["suite"],
+        &["replay"],
+        &["pipe"],
+        &["pipe", "to-sql"],
+        &["roundtrip"],
+        &["lint"],
+        &["merge"],
+    ] {
         folder.run(&[command, &["--help"]].concat()).exits(0).says("Examples:");
     }
 }

@@ -1,15 +1,20 @@
 //! Tests of the library and the command from outside. They share one binary, which is linked once.
 
+mod audit;
 mod bad_input;
 mod cases;
 mod common;
+mod denial;
 mod examples;
 mod formats;
 mod generated;
+mod lint;
+mod long_runs;
 mod pipes;
 mod properties;
 mod public_data;
 mod replay;
+mod reports;
 mod roundtrip;
 mod rules;
 mod sources;

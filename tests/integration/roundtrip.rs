@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::common::{Folder, Run, in_project};
+use crate::common::{Folder, Run, column, in_project};
 use crate::formats::assert_passes;
 use crate::pipes::schema_path;
 use crate::public_data::data_folder;
@@ -21,10 +21,6 @@ fn run(folder: &Folder, flags: &[&str]) -> Run {
         &[&["roundtrip", "--dataset", "dev.json", "--database-dir", "dbs", "--output-dir", "out"], flags]
             .concat(),
     )
-}
-
-fn column(records: &Json, field: &str) -> Json {
-    records.as_array().unwrap().iter().map(|record| record[field].clone()).collect()
 }
 
 /// A translator that gives these answers to the queries that hold these words.

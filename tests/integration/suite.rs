@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::common::{Folder, TABLE, in_project};
+use crate::common::{Folder, TABLE, column, in_project};
 
 const REPORT: &str = "isitright-output/suite_report.json";
 
@@ -10,10 +10,6 @@ fn case(fields: Json) -> Json {
     let mut case = json!({"reference_sql": "SELECT a FROM t", "candidate_sql": "SELECT DISTINCT a FROM t"});
     case.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     case
-}
-
-fn column(list: &Json, field: &str) -> Json {
-    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
 }
 
 #[test]
@@ -130,12 +126,8 @@ fn any_number_of_jobs_writes_the_same_bytes_apart_from_timing() {
         folder
             .run(&["suite", "--cases", &cases, "--schema", &schema, "--jobs", jobs, "--output-dir", jobs])
             .exits(0);
-        let untimed = |(path, bytes): (_, Vec<u8>)| {
-            let text = String::from_utf8(bytes).unwrap();
-            (path, text.lines().filter(|line| !line.contains("\"seconds\"")).collect::<Vec<_>>().join("\n"))
-        };
-        folder.snapshot(jobs).into_iter().map(untimed).collect::<Vec<_>>()
+        folder.untimed(jobs)
     });
-    assert_eq!(one.len(), 2 + 3 * 4);
+    assert_eq!(one.len(), 4 + 3 * 4);
     assert_eq!(one, three);
 }

@@ -1,0 +1,121 @@
+//! Runs that are interrupted, resumed, split and joined.
+
+use std::process::{Child, Stdio};
+
+use serde_json::json;
+
+use crate::common::{BINARY, Folder, Run, TABLE};
+
+const CASES: usize = 120;
+const SUITE: [&str; 5] = ["suite", "--database", "t.sqlite", "--cases", "c.jsonl"];
+
+fn with_cases() -> Folder {
+    let folder = Folder::new();
+    folder.database("t.sqlite", TABLE);
+    let case = |number: usize| {
+        let candidate = format!("SELECT a FROM t WHERE a >= {}", number + number % 2);
+        json!({"reference_sql": format!("SELECT a FROM t WHERE a > {number}"), "candidate_sql": candidate, "weight": 0.1 * number as f64})
+    };
+    folder.write_lines("c.jsonl", &(0..CASES).map(case).chain([json!("no case")]).collect::<Vec<_>>());
+    folder
+}
+
+fn suite(folder: &Folder, output: &str, flags: &[&str]) -> Run {
+    folder.run(&[&SUITE[..], &["--output-dir", output, "--max-states", "20000"], flags].concat())
+}
+
+/// A run that has journalled some of its cases, and has most still to do.
+fn under_way(folder: &Folder) -> Child {
+    let mut command = folder.command(BINARY);
+    command.args(SUITE).args(["--output-dir", "out", "--max-states", "20000", "--jobs", "1"]);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !std::fs::read_to_string(folder.path("out/journal.jsonl"))
+        .is_ok_and(|journal| journal.lines().count() > 5)
+    {
+        assert!(child.try_wait().unwrap().is_none(), "the run ended before it could be stopped");
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    child
+}
+
+fn signal(folder: &Folder, name: &str, child: &Child) {
+    Run::of(folder.command("sh").args(["-c", &format!("kill -{name} {}", child.id())]), "").exits(0);
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_files_unless_its_inputs_changed() {
+    let folder = with_cases();
+    suite(&folder, "plain", &[]).exits(2);
+    let mut child = under_way(&folder);
+    signal(&folder, "STOP", &child);
+    suite(&folder, "out", &[]).exits(2).says("another run is writing");
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(!folder.path("out/suite_report.json").exists());
+    let journal = folder.read("out/journal.jsonl");
+    folder.write("out/journal.jsonl", &journal[..journal.len() - 40]);
+
+    suite(&folder, "out", &["--resume", "--seed", "1"]).exits(2).says("cannot be resumed: the options");
+    suite(&folder, "out", &["--resume", "--shard", "1/2"]).exits(2).says("cannot be resumed: the shard");
+    let cases = folder.read("c.jsonl");
+    suite(folder.write("c.jsonl", cases.replace("> 7", "> 8")), "out", &["--resume"])
+        .exits(2)
+        .says("the cases file c.jsonl is not the same");
+    suite(folder.write("c.jsonl", cases), "out", &["--resume"])
+        .exits(2)
+        .says("60 counterexamples in 120 cases");
+    assert_eq!(folder.untimed("out"), folder.untimed("plain"));
+    // The first case was not run again.
+    let first: serde_json::Value = serde_json::from_str(journal.lines().nth(1).unwrap()).unwrap();
+    assert_eq!(folder.json("out/suite_report.json")["cases"][0]["timing"], first[0]["timing"]);
+
+    suite(&folder, "out", &["--resume"]).exits(2).says("120 cases");
+    assert_eq!(folder.untimed("out"), folder.untimed("plain"));
+    rusqlite::Connection::open(folder.path("t.sqlite"))
+        .unwrap()
+        .execute_batch("INSERT INTO t VALUES (1)")
+        .unwrap();
+    suite(&folder, "out", &["--resume"]).exits(2).says("the database file t.sqlite is not the same");
+}
+
+#[test]
+fn ctrl_c_writes_what_is_done() {
+    let folder = with_cases();
+    let mut child = under_way(&folder);
+    signal(&folder, "INT", &child);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    let report = folder.json("out/suite_report.json");
+    assert!(
+        report["run"]["complete"] == false && (5..CASES).contains(&report["cases"].as_array().unwrap().len())
+    );
+    folder.run(&["merge", "out"]).exits(2).says("it was interrupted");
+    assert_eq!(suite(&folder, "out", &["--resume", "--json"]).json()["summary"]["cases"], CASES);
+}
+
+#[test]
+fn three_shards_merge_to_the_files_of_one_run() {
+    let folder = with_cases();
+    suite(&folder, "plain", &[]).exits(2);
+    for (number, code) in [("1", 2), ("2", 0), ("3", 0)] {
+        suite(&folder, number, &["--shard", &format!("{number}/3")]).exits(code).says("in 40 cases");
+    }
+    folder
+        .run(&[
+            "merge",
+            "3",
+            "1/suite_report.json",
+            "2",
+            "--output-dir",
+            "whole",
+            "--fail-on",
+            "any-counterexample",
+        ])
+        .exits(3);
+    assert_eq!(folder.untimed("whole"), folder.untimed("plain"));
+
+    folder.run(&["merge", "1", "3"]).exits(2).says("shard 2/3 is missing");
+    folder.run(&["merge", "1", "2", "2", "3"]).exits(2).says("named twice");
+    folder.run(&["merge", "1", "2", "3", "--output-dir", "2"]).exits(2).says("would replace");
+    suite(&folder, "2", &["--shard", "2/3", "--seed", "1"]).exits(0);
+    folder.run(&["merge", "1", "2", "3"]).exits(2).says("from another run");
+    suite(&folder, "0", &["--shard", "0/3"]).exits(2).says("K from 1 to N");
+}

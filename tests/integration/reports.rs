@@ -1,0 +1,138 @@
+//! The page, the CSV, JUnit XML and the baseline.
+
+use serde_json::{Value as Json, json};
+
+use crate::common::{Folder, Run, TABLE, column, say_skipped};
+
+const HOSTILE: &str =
+    "=1+1 </script><img src=x onerror=\"document.title='broken'\"><!-- ]]> & \u{1b}[2J\u{ffff}";
+
+fn case(id: &str, candidate: &str) -> Json {
+    json!({"case_id": id, "db_id": id, "question": HOSTILE, "schema": TABLE, "reference_sql": "SELECT a FROM t", "candidate_sql": candidate})
+}
+
+fn cases() -> Vec<Json> {
+    vec![
+        case("merged", "SELECT DISTINCT a FROM t"),
+        case("filtered", "SELECT a FROM t WHERE a = a"),
+        case("same", "SELECT a FROM t"),
+        case("broken", "SELECT b"),
+    ]
+}
+
+fn suite(folder: &Folder, cases: &[Json], flags: &[&str]) -> Run {
+    folder
+        .write_lines("c.jsonl", cases)
+        .run(&[&["suite", "--cases", "c.jsonl", "--output-dir", "out"], flags].concat())
+}
+
+/// The page's body after its script has run, up to that script.
+fn in_chromium(folder: &Folder, filters: &str) -> Option<String> {
+    if folder.command("chromium").arg("--version").output().is_err() {
+        say_skipped("chromium is not installed");
+        return None;
+    }
+    let is_root = Run::of(folder.command("id").arg("-u"), "").stdout.trim() == "0";
+    let mut command = folder.command("chromium");
+    command.args([
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--dump-dom",
+    ]);
+    command
+        .arg(format!("--user-data-dir={}", folder.path("profile").display()))
+        .args(is_root.then_some("--no-sandbox"));
+    let page = Run::of(
+        command.arg(format!("file://{}#{filters}", folder.path("out/suite_report.html").display())),
+        "",
+    )
+    .exits(0)
+    .stdout;
+    assert!(page.contains("<title>isitright report</title>"));
+    Some(page.split("<body>").nth(1)?.split("<script").next()?.to_owned())
+}
+
+#[test]
+fn the_page_draws_filters_and_keeps_text_as_text() {
+    let folder = Folder::new();
+    suite(&folder, &cases(), &[]).exits(0);
+    let Some(page) = in_chromium(&folder, "") else { return };
+    for part in [
+        "4 of 4 cases",
+        "<mark>DISTINCT</mark>",
+        "t: 2 rows",
+        "class=\"differs\"",
+        "75.0% → <b>25.0%</b>",
+        "&lt;/script&gt;&lt;img",
+    ] {
+        assert!(page.contains(part), "no {part} in {page}");
+    }
+    assert!(!page.contains("<img"));
+    for (filters, count) in [
+        ("status=COUNTEREXAMPLE_FOUND", 2),
+        ("cause=null", 1),
+        ("database=same&difficulty=easy", 1),
+        ("difficulty=hard", 0),
+    ] {
+        assert_eq!(
+            in_chromium(&folder, filters).unwrap().matches("<details class=\"case\"").count(),
+            count,
+            "{filters}"
+        );
+    }
+}
+
+#[test]
+fn a_long_page_builds_only_its_first_cases() {
+    let folder = Folder::new();
+    suite(&folder, &(0..10_000).map(|number| json!({"case_id": number, "schema": TABLE, "reference_sql": "SELECT 1", "candidate_sql": ""})).collect::<Vec<_>>(), &[]);
+    let Some(page) = in_chromium(&folder, "") else { return };
+    assert!(page.contains("10000 of 10000 cases"));
+    assert_eq!(page.matches("<details class=\"case\"").count(), 50);
+}
+
+#[test]
+fn the_csv_has_a_row_for_each_case_and_no_formula() {
+    let folder = Folder::new();
+    suite(&folder, &cases(), &[]).exits(0);
+    let rows: Vec<std::collections::HashMap<String, String>> =
+        csv::Reader::from_path(folder.path("out/suite_report.csv"))
+            .unwrap()
+            .deserialize()
+            .map(Result::unwrap)
+            .collect();
+    let rows = json!(rows);
+    assert_eq!(
+        json!([column(&rows, "case_id"), column(&rows, "bird")]),
+        json!([["merged", "filtered", "same", "broken"], ["true", "true", "true", "false"]])
+    );
+    assert_eq!(rows[0]["question"], format!("'{HOSTILE}"));
+}
+
+/// Each test's verdict, as a real XML parser reads them.
+fn junit_verdicts(folder: &Folder) -> Json {
+    let script = "import json, xml.etree.ElementTree as x; root = x.parse('ci/junit.xml').getroot(); \
+                  print(json.dumps([root.get('failures')] + [t[0].tag if len(t) else None for t in root.iter('testcase')]))";
+    Run::of(folder.command("python3").args(["-c", script]), "").exits(0).json()
+}
+
+#[test]
+fn junit_and_the_baseline_fail_only_on_what_is_new() {
+    let (folder, mut cases) = (Folder::new(), cases());
+    suite(&folder, &cases, &["--junit", "c.jsonl"]).exits(2).says("would replace this input");
+    suite(&folder, &cases, &["--junit", "ci/junit.xml"]).exits(0);
+    assert_eq!(junit_verdicts(&folder), json!(["2", "failure", "failure", null, "error"]));
+    folder.write("base.json", folder.read("out/suite_report.json"));
+    let gated = ["--baseline", "base.json", "--junit", "ci/junit.xml"];
+    suite(&folder, &cases, &gated).exits(0).says("0 not in the baseline");
+    suite(&folder, &cases, &[&gated[..], &["--fail-on", "any-problem"]].concat()).exits(0);
+
+    cases[2]["candidate_sql"] = "SELECT a FROM t LIMIT 1".into();
+    suite(&folder, &cases, &gated).exits(3).says("1 not in the baseline");
+    assert_eq!(junit_verdicts(&folder), json!(["1", "skipped", "skipped", "failure", "skipped"]));
+    suite(&folder, &cases, &[&gated[..], &["--fail-on", "none"]].concat()).exits(0);
+    suite(&folder, &cases, &["--baseline", "c.jsonl"]).exits(2).says("not a suite's report");
+}
