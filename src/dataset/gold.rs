@@ -116,7 +116,7 @@ impl Question {
     fn from_fields(position: usize, place: &str, fields: Parsed<Fields>) -> Self {
         let mut question = Self::at(position, Ok(String::new()));
         let sql = fields.and_then(|fields| {
-            if let Some(id) = fields.text(&ID_NAMES)? {
+            if let Some(id) = fields.id(&ID_NAMES)? {
                 let number = id.parse().ok().filter(|number: &i64| number.to_string() == id);
                 (question.id, question.has_own_id) =
                     (number.map_or(QuestionId::Text(id), QuestionId::Number), true);

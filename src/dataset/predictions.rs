@@ -80,11 +80,7 @@ impl Prediction {
                 .get(&QUERY_NAMES)
                 .ok_or("it has no prediction, under a name such as prediction or sql")?;
             let own = Self::new(place.clone(), value.as_str().unwrap_or(""));
-            Ok(Self {
-                id: fields.text(&ID_NAMES)?,
-                db_id: fields.text(&DATABASE_NAMES)?.or(own.db_id),
-                ..own
-            })
+            Ok(Self { id: fields.id(&ID_NAMES)?, db_id: fields.text(&DATABASE_NAMES)?.or(own.db_id), ..own })
         });
         read.map_err(|cause| format!("{place}: {cause}"))
     }

@@ -61,6 +61,14 @@ impl Fields {
         }
     }
 
+    /// A spreadsheet may write the id 7 as `7.0`.
+    pub fn id(&self, names: &[&str]) -> Parsed<Option<String>> {
+        let whole = |id: &str| {
+            id.strip_suffix(".0").filter(|digits| digits.parse::<i64>().is_ok()).map(str::to_owned)
+        };
+        Ok(self.text(names)?.map(|id| whole(&id).unwrap_or(id)))
+    }
+
     pub fn flag(&self, names: &[&str]) -> Parsed<Option<bool>> {
         let Some(value) = self.given(names) else { return Ok(None) };
         match value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase()).as_str() {

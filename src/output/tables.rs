@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::grid::Grid;
-use crate::evidence::counted;
-use crate::suite::{Accuracy, Outcome, SuiteReport, SystemSummary};
+use crate::evidence::{OriginalState, counted};
+use crate::suite::{Accuracy, Outcome, SuiteCase, SuiteReport, SystemSummary};
 
 /// What the funnel does not show.
 const APART: [(Outcome, &str); 6] = [
@@ -66,6 +66,14 @@ fn of_system(system: &SystemSummary) -> Option<[Grid; 2]> {
 pub fn of(report: &SuiteReport, most_suspects: usize) -> Vec<Grid> {
     let summary = &report.summary;
     let mut grids = summary.systems.iter().filter_map(of_system).flatten().collect_vec();
+    let is_rowless =
+        |case: &&SuiteCase| case.search.states_tested > 0 && case.original_state == OriginalState::default();
+    let rowless = report.cases.iter().filter(is_rowless).count();
+    if let Some(first) = grids.first_mut().filter(|_| 2 * rowless > report.cases.len()) {
+        let caution =
+            "Most of these queries read tables that have no rows, so the official scores say little.";
+        first.note = Some(first.note.take().map_or(caution.to_owned(), |note| format!("{note} {caution}")));
+    }
     if summary.systems.len() > 1 {
         let ranking =
             summary.systems.iter().sorted_by_key(|system| system.surviving_rank).filter_map(|system| {

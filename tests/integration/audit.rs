@@ -70,7 +70,8 @@ fn files_as_people_save_them_give_the_clean_files_result() {
         ("p.json", json!({"10": c, "8": a, "9": ""}).to_string().into()),
         ("p.jsonl", format!("{}\n{}\n{}\n", json!({"id": 2, "pred": c}), json!({"id": 1, "pred": null}), json!({"id": "0", "pred": a})).into()),
         ("p.csv", format!("\u{feff}Answers of May;\r\n\r\nQuestion ID;Predicted SQL\r\n0;{a}\r\n1;\r\n2;\"{c}\"\r\n;\r\n").into()),
-        ("unnamed", format!("db_id,SQL\nclub,{a}\nclub,\nclub,{c}").into()),
+        ("p.csv", format!("id,sql\n2.0,{c}\n1.0,\n0.0,{a}").into()),
+("unnamed", format!("db_id,SQL\nclub,{a}\nclub,\nclub,{c}").into()),
     ] {
         assert_eq!(in_order(&audit(folder.write(name, content), "gold.sql", name, &[]).exits(0).json()), clean, "{name}");
     }
@@ -223,6 +224,16 @@ fn spiders_score_needs_every_database_in_the_folder() {
     folder.database("dbs/club/second.sqlite", &CLUB.replace("30", "25"));
     let scores = &judged(&folder, &pair, &[]).0[0]["scores"];
     assert_eq!(json!([scores["spider"], scores["bird"]]), json!([false, true]));
+}
+
+#[test]
+fn scores_on_tables_without_rows_come_with_a_caution() {
+    let (folder, pair) = (club(), [(json!(GOLD[0]), ANSWERS[0])]);
+    for (script, is_cautioned) in [(CLUB.to_owned(), false), (format!("{CLUB} DELETE FROM member;"), true)] {
+        folder.database("dbs/club/club.sqlite", &script);
+        judged(&folder, &pair, &[]);
+        assert_eq!(folder.read("isitright-output/suite_report.md").contains("say little"), is_cautioned);
+    }
 }
 
 #[test]
