@@ -1,7 +1,7 @@
 //! Before any state is tried: vets the queries and the rules, and works out which tables they need.
 
 use super::Case;
-use crate::compare::Comparison;
+use crate::compare::{Compare, Comparison};
 use crate::engine::{self, Category, Denied, Failure, Source};
 use crate::error::{Error, Result};
 use crate::evidence::{Attribution, CaseReport, QueryError, SCHEMA_VERSION, Status};
@@ -83,12 +83,11 @@ pub fn problem<'a>(
     source.set_limits(limits.for_supplied_rows()).map_err(|failure| Error::Internal(failure.message))?;
     let assertions = rules.vet(source)?;
     let denied = Denied::new(source, &options.deny);
+    let admitted =
+        |sql: &str| source.vet(sql).and_then(|vetted| denied.admit(source, &vetted).map(|()| vetted));
     let [reference, candidate] = Side::BOTH.map(|side| {
         let sql = comparison.rule.edited(&case.queries[side as usize], side == Side::Candidate);
-        unless_storage(
-            source,
-            source.vet(&sql).and_then(|vetted| denied.admit(source, &vetted).map(|()| vetted)),
-        )
+        unless_storage(source, admitted(&sql))
     });
     let queries = match (reference?, candidate?) {
         (Ok(reference), Ok(candidate)) => [reference, candidate],
@@ -98,10 +97,16 @@ pub fn problem<'a>(
         (Err(failure), _) => return Ok(Err(QueryError::new(Some(Side::Reference), failure))),
         (_, Err(failure)) => return Ok(Err(QueryError::new(Some(Side::Candidate), failure))),
     };
+    let as_written =
+        (comparison.rule == Compare::Spider).then(|| case.queries.each_ref().map(|sql| admitted(sql).ok()));
+    let as_written = as_written.and_then(|[reference, candidate]| Some([reference?, candidate?]));
+    let as_written = as_written
+        .filter(|written| written.iter().zip(&queries).any(|(written, edited)| written.sql != edited.sql));
+    let all = || queries.iter().chain(as_written.iter().flatten());
     let demanded = rules.constraints.as_deref().into_iter().flat_map(Constraints::least_rows);
     let needs = Needs {
-        reads: queries.iter().flat_map(|query| query.reads.clone()).collect(),
-        queries: queries.iter().map(|query| query.sql.as_str()).collect(),
+        reads: all().flat_map(|query| query.reads.clone()).collect(),
+        queries: all().map(|query| query.sql.as_str()).collect(),
         rule_texts: assertions.iter().map(|assertion| assertion.query.sql.as_str()).collect(),
         rule_tables: demanded.map(|(table, _)| table.to_owned()).collect(),
         every_column: rules.see_whole_rows(),
@@ -114,6 +119,7 @@ pub fn problem<'a>(
     Ok(Ok(Problem {
         scope,
         queries,
+        as_written,
         sorted: sorted(case),
         comparison,
         rules,
@@ -130,5 +136,9 @@ pub fn warnings(problem: &Problem<'_>) -> Vec<String> {
         .any(|token| ["localtime", "utc"].iter().any(|word| token.unquoted().eq_ignore_ascii_case(word)));
     let zoned = is_zoned
         .then(|| "a query converts to or from local time, so its result depends on the time zone".to_owned());
-    problem.scope.warnings.iter().cloned().chain(zoned).collect()
+    let edited = problem
+        .as_written
+        .as_ref()
+        .map(|_| "the outputs are those of the queries as Spider's evaluator edits them".to_owned());
+    problem.scope.warnings.iter().cloned().chain(zoned).chain(edited).collect()
 }

@@ -4,7 +4,7 @@ use rand::SeedableRng;
 
 use super::finding::Finding;
 use super::setup::unless_storage;
-use crate::engine::{Category, Failure, Slices, Source};
+use crate::engine::{Category, Failure, Slices, Source, Vetted};
 use crate::error::Result;
 use crate::evidence::{OriginalState, counted};
 use crate::oracle::{self, Grade, Oracle, Problem, Rigor, Verdict};
@@ -55,7 +55,9 @@ fn aim_of(source: &Source, problem: &Problem<'_>, results: &Results) -> Option<A
         Some([source.query(&texts[0]).ok()?, source.query(&texts[1]).ok()?])
     };
     let is_excused = problem.comparison.order_compared && oracle::is_tie_order(problem, &outputs, tie_sorted);
-    (!is_excused).then_some(Aim::Difference(Grade::Tie))
+    let agree_as_written = |written: &[Vetted; 2]| matches!(written.each_ref().map(|query| source.query(&query.sql)), [Ok(a), Ok(b)] if problem.comparison.same(&a, &b));
+    (!is_excused && !problem.as_written.as_ref().is_some_and(agree_as_written))
+        .then_some(Aim::Difference(Grade::Tie))
 }
 
 impl Supplied {

@@ -18,9 +18,9 @@ use crate::evidence::{self, Status, counted};
 use crate::options::Options;
 use crate::query::tree::{Expr, Query};
 use crate::query::{self, Printer};
-use crate::schema::{Catalog, ddl};
+use crate::schema::{Needs, Scope, ddl};
 use crate::state::Output;
-use crate::tokens::{self, quote};
+use crate::tokens::quote;
 
 /// Apart from a suite's `cases`, so that both can write to one folder.
 pub const WITNESSES_FOLDER: &str = "witnesses";
@@ -94,7 +94,7 @@ fn warnings(
                 "Its structure could not be read, so only its result was looked at.",
             )),
             Some(tree) => {
-                if reads_clock(&source, &tree, &vetted.sql) {
+                if reads_clock(&tree) || views_of(&source, &vetted.sql).iter().any(reads_clock) {
                     warnings.push(Warning::new(
                         WarningKind::Clock,
                         "It reads the clock, so its result changes from day to day.",
@@ -115,7 +115,7 @@ fn warnings(
     Ok(warnings)
 }
 
-fn reads_clock(source: &Source, tree: &Query, sql: &str) -> bool {
+fn reads_clock(tree: &Query) -> bool {
     let is_now = |argument: &Expr| match argument {
         Expr::Literal(value) => value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("now")),
         Expr::Name(name) => name.quote == Some('"') && name.column.eq_ignore_ascii_case("now"),
@@ -130,18 +130,14 @@ fn reads_clock(source: &Source, tree: &Query, sql: &str) -> bool {
         }
         _ => {}
     });
-    let in_view = |name: &str| {
-        let view = source.view(name)?;
-        let (_, sql) = ddl::view_parts(&view.sql)?;
-        // A view that names itself is no view of itself, or SQLite would have refused the query.
-        let inner = query::parse(sql).filter(|inner| !inner.reads_table(name))?;
-        Some(reads_clock(source, &inner, sql))
-    };
     found
-        || tokens::scan(sql)
-            .map(|token| token.unquoted())
-            .unique()
-            .any(|name| tree.reads_table(&name) && in_view(&name) == Some(true))
+}
+
+/// The trees of the views that a query reads, directly or through other views.
+fn views_of(source: &Source, sql: &str) -> Vec<Query> {
+    let scope = Scope::new(source, &Needs { queries: vec![sql], ..Needs::default() });
+    let views = scope.map(|scope| scope.views).unwrap_or_default();
+    views.iter().filter_map(|view| query::parse(ddl::view_parts(&view.sql)?.1)).collect()
 }
 
 fn confirmed(

@@ -20,6 +20,8 @@ use crate::tokens;
 pub struct Problem<'a> {
     pub scope: Scope,
     pub queries: [Vetted; 2],
+    /// The user's own queries, if the rule of comparison edited them. A difference must show in these too.
+    pub as_written: Option<[Vetted; 2]>,
     /// Whether each query has a top-level ORDER BY.
     pub sorted: [bool; 2],
     pub comparison: Comparison,
@@ -129,6 +131,7 @@ pub struct Oracle<'a> {
     triggered: Option<Sandbox>,
     /// What the triggers made of the last state.
     triggered_rows: Option<State>,
+    as_written: Vec<Handle>,
     assertions: Vec<Handle>,
     orphan_queries: Vec<Handle>,
     /// For each table, whether it is only there to hold parents, so that it is only loaded for a difference.
@@ -144,6 +147,8 @@ impl<'a> Oracle<'a> {
         let has_triggers = rigor == Rigor::Full && problem.scope.triggers().next().is_some();
         let triggered =
             has_triggers.then(|| Sandbox::new(&problem.scope, Flavor::Triggered, false, problem.limits));
+        let as_written = problem.as_written.iter().flatten().map(|query| main.sandbox.prepare(&query.sql));
+        let as_written = as_written.collect::<Result<_, _>>()?;
         let assertions =
             problem.assertions.iter().map(|assertion| main.sandbox.prepare(&assertion.query.sql));
         let is_bystander = |scoped: &ScopedTable| {
@@ -154,6 +159,7 @@ impl<'a> Oracle<'a> {
         Ok(Self {
             problem,
             rigor,
+            as_written,
             assertions: assertions.collect::<Result<_, _>>()?,
             main,
             triggered: triggered.transpose()?,
@@ -268,8 +274,14 @@ impl<'a> Oracle<'a> {
         };
         let is_same = comparison.same(&outputs[0], &outputs[1])
             || (comparison.order_compared
-                && self.order_probes.excuse(self.problem, &mut self.main.sandbox, &outputs));
+                && self.order_probes.excuse(self.problem, &mut self.main.sandbox, &outputs))
+            || self.agree_as_written();
         Ok(if is_same { Verdict::Same(outputs) } else { Verdict::Differs(outputs) })
+    }
+
+    fn agree_as_written(&mut self) -> bool {
+        let outputs: Vec<_> = self.as_written.iter().map(|&query| self.main.sandbox.run(query)).collect();
+        matches!(&outputs[..], [Ok(reference), Ok(candidate)] if self.problem.comparison.same(reference, candidate))
     }
 
     fn check_foreign_keys(&mut self) -> Result<(), Rejection> {

@@ -280,10 +280,14 @@ fn the_search_can_compare_as_either_benchmark_does() {
         ("SELECT id FROM member ORDER BY id", "SELECT id FROM member ORDER BY id DESC"),
         ("SELECT id FROM member", "SELECT id FROM member ORDER BY id DESC"),
         ("SELECT DISTINCT id FROM member WHERE age > 25", ANSWERS[0]),
+        // Only the deletion of DISTINCT makes these differ.
+        ("SELECT DISTINCT name FROM member", "SELECT name FROM member GROUP BY name"),
     ];
-    for (rule, refuted) in
-        [("strict", [1, 1, 1, 1, 1, 1]), ("spider", [0, 1, 0, 1, 0, 1]), ("bird", [0, 0, 1, 0, 0, 1])]
-    {
+    for (rule, refuted) in [
+        ("strict", [1, 1, 1, 1, 1, 1, 0]),
+        ("spider", [0, 1, 0, 1, 0, 1, 0]),
+        ("bird", [0, 0, 1, 0, 0, 1, 0]),
+    ] {
         let folder = club();
         let (cases, _) =
             judged(&folder, &pairs.map(|(gold, predicted)| (json!(gold), predicted)), &["--compare", rule]);
