@@ -3,6 +3,10 @@
 use jiff::civil::{Date, DateTime, Time};
 use jiff::{Span, Unit};
 
+/// SQLite's functions that read a date.
+pub const DATE_FUNCTIONS: [&str; 7] =
+    ["date", "datetime", "time", "julianday", "strftime", "unixepoch", "timediff"];
+
 /// A real date, with the time of day if its text had one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Moment {

@@ -83,8 +83,7 @@ pub fn problem<'a>(
     source.set_limits(limits.for_supplied_rows()).map_err(|failure| Error::Internal(failure.message))?;
     let assertions = rules.vet(source)?;
     let denied = Denied::new(source, &options.deny);
-    let admitted =
-        |sql: &str| source.vet(sql).and_then(|vetted| denied.admit(source, &vetted).map(|()| vetted));
+    let admitted = |sql: &str| denied.vet(source, sql);
     let [reference, candidate] = Side::BOTH.map(|side| {
         let sql = comparison.rule.edited(&case.queries[side as usize], side == Side::Candidate);
         unless_storage(source, admitted(&sql))

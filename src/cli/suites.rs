@@ -13,7 +13,7 @@ use super::flags::{FailOn, ManyFlags, OutputFlags, RunFlags};
 use super::{Exit, idle_gate};
 use crate::error::{Error, Result};
 use crate::output::{self, Journal, terminal};
-use crate::suite::{Shard, Suite, SuiteCase, SuiteReport};
+use crate::suite::{Shard, Suite, SuiteCase, SuiteReport, report_file};
 
 pub const SUITE_EXAMPLES: &str = r#"Examples:
   isitright suite --schema shop.sql --cases cases.jsonl
@@ -195,11 +195,7 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
 
 pub fn run_merge(flags: &MergeFlags) -> Result<Exit> {
     let mut report = SuiteReport::merge(&flags.shards)?;
-    let shards = flags
-        .shards
-        .iter()
-        .map(|shard| if shard.is_dir() { shard.join(crate::suite::SUITE_JSON) } else { shard.clone() })
-        .collect_vec();
+    let shards = flags.shards.iter().map(|shard| report_file(shard)).collect_vec();
     let baseline = flags.ci.prepare(&flags.output.output_dir, shards.iter().map(PathBuf::as_path))?;
     let is_audit = report.run.inputs.iter().any(|input| input.role == "gold");
     Ok(match flags.ci.deliver(&mut report, baseline, &flags.output, is_audit)? {

@@ -75,7 +75,13 @@ impl Denied {
             .map_or(Ok(()), |(table, column)| Err(refusal("reads", table, column)))
     }
 
-    pub fn admit(&self, source: &Source, query: &Vetted) -> Result<(), Failure> {
+    /// [`Source::vet`], for a query that may read none of these columns.
+    pub fn vet(&self, source: &Source, text: &str) -> Result<Vetted, Failure> {
+        let query = source.vet(text)?;
+        self.admit(source, &query).map(|()| query)
+    }
+
+    fn admit(&self, source: &Source, query: &Vetted) -> Result<(), Failure> {
         if self.is_empty() {
             return Ok(());
         }

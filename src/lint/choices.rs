@@ -113,13 +113,12 @@ impl Editor for BareColumns {
         let (is_compound, has_limit) = (!query.rest.is_empty(), query.limit.is_some());
         for core in std::iter::once(&mut query.first).chain(query.rest.iter_mut().map(|(_, core)| core)) {
             let Core::Select(select) = core else { continue };
-            let is_extreme = |part: &Expr| matches!(part, Expr::Call(call) if part.is_aggregate() && ["min", "max"].contains(&&*call.name));
             // Beside a min or max, SQLite takes the row of that extreme, so only a tie leaves a choice.
             let is_decided = select
                 .values()
                 .chain(&select.having)
                 .chain(query.order.iter().map(|sort| &sort.key))
-                .any(|expr| expr.any(is_extreme));
+                .any(|expr| expr.any(Expr::is_extreme));
             if is_decided || (select.group.is_empty() && !select.is_one_group()) {
                 continue;
             }
@@ -160,10 +159,6 @@ struct Scans<'a> {
     descending: bool,
 }
 
-fn select_all(source: Source) -> Select {
-    Select { items: vec![Item::All(None)], from: vec![Join::of(source, None)], ..Select::default() }
-}
-
 impl Editor for Scans<'_> {
     fn join(&mut self, join: &mut Join) {
         let Source::Table(name) = &join.source else { return };
@@ -194,7 +189,7 @@ impl Editor for Scans<'_> {
             order,
             limit,
             offset,
-            ..Query::selecting(select_all(join.source.clone()))
+            ..Query::selecting(Select::all_of(join.source.clone()))
         }));
     }
 }
@@ -213,7 +208,7 @@ impl Editor for NullSafe {
         }));
         let listed =
             Cte { name: "with_nulls".to_owned(), columns, query: (**query).clone(), is_recursive: false };
-        let select = Select { filter, ..select_all(Source::Table(listed.name.clone())) };
+        let select = Select { filter, ..Select::all_of(Source::Table(listed.name.clone())) };
         **query = Query { with: vec![listed], ..Query::selecting(select) };
     }
 }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 pub use report::{LintReport, LintedQuery, Warning, WarningKind};
 
 use crate::batch;
+use crate::calendar::DATE_FUNCTIONS;
 use crate::check::{self, Case, Database};
 use crate::compare::Ordering;
 use crate::dataset::{Defaults, Question, Shelf};
@@ -24,8 +25,6 @@ use crate::tokens::quote;
 
 /// Apart from a suite's `cases`, so that both can write to one folder.
 pub const WITNESSES_FOLDER: &str = "witnesses";
-const DATE_FUNCTIONS: [&str; 7] =
-    ["date", "time", "datetime", "julianday", "unixepoch", "strftime", "timediff"];
 
 /// Two queries that differ if a warning is due.
 struct Probe {
@@ -69,9 +68,7 @@ fn warnings(
     let (mut warnings, mut probes) = (Vec::new(), Vec::new());
     {
         let source = database.source_within(&defaults.options)?;
-        let vetted = source.vet(sql).and_then(|vetted| {
-            Denied::new(&source, &defaults.options.deny).admit(&source, &vetted).map(|()| vetted)
-        });
+        let vetted = Denied::new(&source, &defaults.options.deny).vet(&source, sql);
         let vetted = vetted.map_err(|failure| Error::input("the query", failure))?;
         let has_rows = |table: &String| {
             source

@@ -333,8 +333,7 @@ impl Lowering {
 }
 
 fn select_all(source: Source) -> Core {
-    let from = vec![Join::of(source, None)];
-    Core::Select(Box::new(Select { items: vec![Item::All(None)], from, ..Select::default() }))
+    Core::Select(Box::new(Select::all_of(source)))
 }
 
 fn prefixed(op: &ast::UnaryOperator, operand: Expr) -> Expr {

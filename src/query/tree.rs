@@ -316,6 +316,11 @@ impl Expr {
         matches!(self, Self::Call(call) if call.is_aggregate() && call.over.is_none())
     }
 
+    /// Whether this is the aggregate min or max, whose row SQLite takes bare columns from.
+    pub fn is_extreme(&self) -> bool {
+        matches!(self, Self::Call(call) if self.is_aggregate() && (call.name == "min" || call.name == "max"))
+    }
+
     pub fn is_window(&self) -> bool {
         matches!(self, Self::Call(call) if call.over.is_some())
     }
@@ -450,13 +455,17 @@ impl Query {
         Self::of(Core::Select(Box::new(select)))
     }
 
+    pub fn cores_mut(&mut self) -> impl Iterator<Item = &mut Core> {
+        std::iter::once(&mut self.first).chain(self.rest.iter_mut().map(|(_, core)| core))
+    }
+
     pub fn cores(&self) -> impl Iterator<Item = &Core> {
         std::iter::once(&self.first).chain(self.rest.iter().map(|(_, core)| core))
     }
 
     pub fn edit(&mut self, editor: &mut dyn Editor) {
         self.with.iter_mut().for_each(|cte| cte.query.edit(editor));
-        for core in std::iter::once(&mut self.first).chain(self.rest.iter_mut().map(|(_, core)| core)) {
+        for core in self.cores_mut() {
             match core {
                 Core::Select(select) => select.edit(editor),
                 Core::Values(rows) => rows.iter_mut().flatten().for_each(|expr| expr.edit(editor)),
@@ -469,6 +478,11 @@ impl Query {
 }
 
 impl Select {
+    /// `SELECT * FROM source`.
+    pub fn all_of(source: Source) -> Self {
+        Self { items: vec![Item::All(None)], from: vec![Join::of(source, None)], ..Self::default() }
+    }
+
     fn edit(&mut self, editor: &mut dyn Editor) {
         for item in &mut self.items {
             if let Item::Expr(expr, _) = item {

@@ -4,9 +4,9 @@ use super::history::{History, Past};
 use super::record::{Outcome, Record};
 use super::tally::{Share, by_difficulty};
 use crate::evidence::counted;
+use crate::scores::is_bird_level;
 
 const LEVEL_TARGETS: [(&str, f64); 4] = [("easy", 99.0), ("medium", 97.0), ("hard", 93.0), ("extra", 88.0)];
-const BIRD_LEVELS: [&str; 3] = ["simple", "moderate", "challenging"];
 const CORPUS_SIZE: usize = 900;
 
 pub struct Criterion {
@@ -29,7 +29,7 @@ fn at_least(percent: f64, share: Share) -> (bool, String) {
 }
 
 fn is_bird(run: &[Past]) -> bool {
-    run.iter().any(|past| BIRD_LEVELS.contains(&past.difficulty.as_str()))
+    run.iter().any(|past| is_bird_level(&past.difficulty))
 }
 
 /// Each list of criteria under its title. The last run of `history` is that of `records`.

@@ -6,8 +6,14 @@ mod official;
 pub use hardness::hardness_of;
 pub use official::Scores;
 
+const SPIDER_LEVELS: [&str; 4] = ["easy", "medium", "hard", "extra"];
+const BIRD_LEVELS: [&str; 3] = ["simple", "moderate", "challenging"];
+
+pub fn is_bird_level(level: &str) -> bool {
+    BIRD_LEVELS.contains(&level)
+}
+
 /// The place of a difficulty in a table: Spider's, then BIRD's, then any other.
 pub fn rank_of_level(level: &str) -> usize {
-    const LEVELS: [&str; 7] = ["easy", "medium", "hard", "extra", "simple", "moderate", "challenging"];
-    LEVELS.iter().position(|known| *known == level).unwrap_or(LEVELS.len())
+    SPIDER_LEVELS.iter().chain(&BIRD_LEVELS).take_while(|known| **known != level).count()
 }

@@ -93,11 +93,8 @@ fn against(shelf: &mut Shelf, entry: &Entry, case: &Case) -> Result<Verdict> {
         let fresh = || {
             let source =
                 shelf.open(&origins[database], &entry.options).ok()?.source_within(&entry.options).ok()?;
-            let vetted = source.vet(sql).ok()?;
-            Denied::new(&source, &entry.options.deny)
-                .admit(&source, &vetted)
-                .and_then(|()| source.query(&vetted.sql))
-                .ok()
+            let vetted = Denied::new(&source, &entry.options.deny).vet(&source, sql).ok()?;
+            source.query(&vetted.sql).ok()
         };
         known.entry(key(database, sql)).or_insert_with(fresh).clone()
     };

@@ -15,7 +15,7 @@ use itertools::Itertools;
 
 pub use pins::{Input, Run, Shard};
 pub use report::{Outcome, SuiteCase, SuiteReport};
-pub use saved::SUITE_JSON;
+pub use saved::{SUITE_JSON, report_file};
 pub use summary::{Accuracy, Funnel, Level, SuiteSummary, SuspectGold, SystemSummary};
 
 use crate::batch;

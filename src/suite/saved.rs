@@ -12,7 +12,7 @@ use crate::text_file;
 
 pub const SUITE_JSON: &str = "suite_report.json";
 
-fn report_file(path: &Path) -> PathBuf {
+pub fn report_file(path: &Path) -> PathBuf {
     if path.is_dir() { path.join(SUITE_JSON) } else { path.to_owned() }
 }
 

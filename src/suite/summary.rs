@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::report::{Outcome, SuiteCase};
 use crate::compare::Compare;
 use crate::evidence::{Status, Validity};
-use crate::scores::{Scores, rank_of_level};
+use crate::scores::{Scores, is_bird_level, rank_of_level};
 
 /// How many cases came to each result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -222,9 +222,7 @@ impl SuiteSummary {
             }
         }
         let is_birds = |case: &SuiteCase| match case.comparison.rule {
-            Compare::Strict => {
-                matches!(case.difficulty.as_deref(), Some("simple" | "moderate" | "challenging"))
-            }
+            Compare::Strict => case.difficulty.as_deref().is_some_and(is_bird_level),
             rule => rule == Compare::Bird,
         };
         summary.ranked_by = if cases.iter().any(is_birds) { "bird" } else { "spider" }.to_owned();

@@ -81,15 +81,8 @@ fn without_values(query: &mut Query) -> Translated<()> {
                 arms.extend(as_selects(&mut rows).into_iter().map(|core| (op, core)))
             }
             Core::Values(_) => {
-                let from = vec![Join::of(Source::Query(Box::new(Query::of(core))), None)];
-                arms.push((
-                    op,
-                    Core::Select(Box::new(Select {
-                        items: vec![Item::All(None)],
-                        from,
-                        ..Select::default()
-                    })),
-                ));
+                let whole = Select::all_of(Source::Query(Box::new(Query::of(core))));
+                arms.push((op, Core::Select(Box::new(whole))));
             }
             other => arms.push((op, other)),
         }

@@ -49,7 +49,7 @@ fn belongs_outside(aggregate: &Expr, stage: &Stage<'_>) -> bool {
 /// Beside a single min or max, SQLite takes a bare column from the row that has that extreme.
 fn deciding_extreme(needed: &[Expr]) -> Option<Sort> {
     let mut extremes = needed.iter().filter_map(|expr| match expr {
-        Expr::Call(call) if call.name == "min" || call.name == "max" => Some(call),
+        Expr::Call(call) if expr.is_extreme() => Some(call),
         _ => None,
     });
     let only = extremes

@@ -24,7 +24,7 @@ fn check_grouped(expr: &Expr, keys: &[Expr], scope: &Scope<'_>) -> Translated<()
 /// Makes each ANY_VALUE a bare column. Returns the min or max whose row SQLite must take those from.
 fn with_bare_columns<'e>(exprs: impl Iterator<Item = &'e mut Expr>) -> Translated<Option<Expr>> {
     fn strip(expr: &mut Expr, wanted: &mut Vec<Expr>, present: &mut Vec<Expr>) -> Translated<()> {
-        let is_aggregate = is_aggregate(expr);
+        let (is_aggregate, is_extreme) = (is_aggregate(expr), expr.is_extreme());
         match expr {
             Expr::Call(call) if is_aggregate && call.name == ANY_VALUE => {
                 if call.arguments.len() != 1 || call.filter.is_some() {
@@ -36,9 +36,7 @@ fn with_bare_columns<'e>(exprs: impl Iterator<Item = &'e mut Expr>) -> Translate
                 wanted.extend(call.order.drain(..).map(extreme));
                 *expr = call.arguments.remove(0);
             }
-            Expr::Call(call) if is_aggregate && (call.name == "min" || call.name == "max") => {
-                present.push(expr.clone())
-            }
+            _ if is_extreme => present.push(expr.clone()),
             _ => return expr.children_mut().into_iter().try_for_each(|child| strip(child, wanted, present)),
         }
         Ok(())

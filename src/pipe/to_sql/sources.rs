@@ -8,7 +8,7 @@ use super::scope::{Allowed, Scope, only_one};
 use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::pipe::tables::{self, Columns, same_name};
 use crate::query::tree::{
-    Binary, Call, Constraint, Core, Expr, Item, Join, JoinKind, Query, Select, SetOp, Source, Window,
+    Binary, Call, Constraint, Core, Expr, Join, JoinKind, Query, Select, SetOp, Source, Window,
 };
 
 fn as_columns(columns: Columns) -> Vec<Column> {
@@ -23,8 +23,7 @@ fn as_arm(query: Query) -> Core {
     if query.with.is_empty() && query.rest.is_empty() && query.order.is_empty() && query.limit.is_none() {
         return query.first;
     }
-    let from = vec![Join::of(Source::Query(Box::new(query)), None)];
-    Core::Select(Box::new(Select { items: vec![Item::All(None)], from, ..Select::default() }))
+    Core::Select(Box::new(Select::all_of(Source::Query(Box::new(query)))))
 }
 
 impl Compiler<'_> {

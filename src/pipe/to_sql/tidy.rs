@@ -45,8 +45,7 @@ impl Editor for Pruner {
             return;
         }
         let is_kept = |item: &Item| {
-            let picks_rows = |part: &Expr| matches!(part, Expr::Call(call) if part.is_aggregate() && ["min", "max"].contains(&&*call.name));
-            matches!(item, Item::Expr(value, _) if value.any(picks_rows))
+            matches!(item, Item::Expr(value, _) if value.any(Expr::is_extreme))
                 || result_name(item).is_none_or(|name| self.used.contains(&(alias.clone(), name.to_owned())))
         };
         let mut kept = select.items.iter().filter(|item| is_kept(item)).cloned().collect_vec();
@@ -97,7 +96,7 @@ impl Editor for Shortener {
                 }
             }
         }
-        for core in std::iter::once(&mut query.first).chain(query.rest.iter_mut().map(|(_, core)| core)) {
+        for core in query.cores_mut() {
             let Core::Select(select) = core else { continue };
             let Some(table) = only_source(select) else { continue };
             let values = select

@@ -10,12 +10,10 @@ use jiff::Unit;
 
 use super::line;
 use super::probes::Probes;
-use crate::calendar::Moment;
+use crate::calendar::{DATE_FUNCTIONS, Moment};
 use crate::query::{Binary, Call, Expr, Op, Slot};
 use crate::value::Value;
 
-const DATE_FUNCTIONS: [&str; 7] =
-    ["date", "datetime", "time", "julianday", "strftime", "unixepoch", "timediff"];
 const JULIAN_DAY_OF_2000: f64 = 2_451_544.5;
 const UNIX_TIME_OF_2000: f64 = 946_684_800.0;
 /// Nested functions multiply their guesses. Past this many steps for one expression, we stop.
