@@ -47,6 +47,10 @@ impl Error {
         Self::Input { place: place.to_string(), cause: cause.to_string() }
     }
 
+    pub(crate) fn internal(cause: impl ToString) -> Self {
+        Self::Internal(cause.to_string())
+    }
+
     pub(crate) fn at_line(file: &str, line: usize, cause: impl ToString) -> Self {
         Self::input(format!("{file}, line {line}"), cause)
     }

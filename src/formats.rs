@@ -3,9 +3,12 @@
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 
-use crate::dataset::CaseLine;
+use crate::bank::{CorpusFile, EvidenceFile, GoldMistakes, RunRecord, Verification};
+use crate::dataset::manifest::Manifest;
+use crate::dataset::{BankSchema, CaseLine};
 use crate::lint::LintReport;
 use crate::roundtrip::{GoldenPair, Record};
+use crate::state::BankState;
 use crate::{CaseReport, Replay, SuiteReport};
 
 fn assert_published<T: JsonSchema>(name: &str, settings: SchemaSettings) {
@@ -30,4 +33,12 @@ fn the_published_schemas_are_current() {
     assert_published::<GoldenPair<'_>>("golden_pair", written());
     assert_published::<LintReport>("lint_report", written());
     assert_published::<Replay>("replay", written());
+    assert_published::<Manifest>("manifest", written());
+    assert_published::<BankSchema>("bank_schema", written());
+    assert_published::<BankState>("bank_state", written());
+    assert_published::<GoldMistakes>("gold_mistakes", written());
+    assert_published::<CorpusFile>("corpus", read());
+    assert_published::<RunRecord>("run_record", read());
+    assert_published::<EvidenceFile>("evidence", written());
+    assert_published::<Verification>("verification", written());
 }

@@ -29,6 +29,7 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+mod bank;
 mod batch;
 mod calendar;
 mod cause;
@@ -45,6 +46,8 @@ mod lint;
 #[cfg(feature = "measure")]
 #[doc(hidden)]
 pub mod measure;
+mod mine;
+mod mutants;
 mod options;
 mod oracle;
 mod output;

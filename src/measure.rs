@@ -7,7 +7,7 @@ use crate::check::{Case, Database, setup};
 use crate::engine::Flavor;
 use crate::options::Options;
 use crate::oracle::{Oracle, Rigor};
-use crate::query::Model;
+
 use crate::search::{Guide, Search};
 use crate::value::Value;
 
@@ -27,7 +27,7 @@ pub fn trace(database: &Database, case: &Case, options: &Options, clock: fn() ->
     let source = database.source();
     let comparison = setup::blank_report(case, options).ok()?.comparison;
     let problem = setup::problem(&source, case, options, comparison).ok()?.ok()?;
-    let model = Model::new(&problem.scope, problem.texts(), &[]);
+    let model = problem.model();
     let supplied = Supplied::read(&source, &problem).ok()?;
     let run = |trace| {
         let (mut oracle, guide) =

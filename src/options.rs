@@ -129,6 +129,12 @@ impl Options {
         Self { timeout: timeout.as_secs_f64(), ..self }
     }
 
+    /// For settings that come from a file, which may not raise its own limits.
+    pub(crate) fn with_limits_of(self, other: &Self) -> Self {
+        let Self { max_steps, max_rows, max_value_bytes, max_memory, timeout, .. } = *other;
+        Self { max_steps, max_rows, max_value_bytes, max_memory, timeout, ..self }
+    }
+
     pub(crate) fn instant(&self) -> Result<Timestamp> {
         let in_utc = || TimeZone::UTC.to_timestamp(self.now.parse::<DateTime>()?);
         let instant = self

@@ -1,8 +1,10 @@
 //! What goes into a query and what comes out: the rows of a small database, and a result.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::tokens::quote_if_needed;
 use crate::value::Value;
 
 /// One value for each active column of a scoped table.
@@ -129,4 +131,29 @@ impl TableRows {
         let at = self.columns.iter().position(|column| column.eq_ignore_ascii_case(name))?;
         Some(self.rows.iter().filter_map(move |row| row.get(at)))
     }
+
+    /// A line of SQL for each row.
+    pub(crate) fn inserts(&self) -> impl Iterator<Item = String> {
+        let name = quote_if_needed(&self.name);
+        let listed = self.columns.iter().map(|column| quote_if_needed(column)).join(", ");
+        self.rows.iter().map(move |row| match row.is_empty() {
+            true => format!("INSERT INTO {name} DEFAULT VALUES;\n"),
+            false => format!("INSERT INTO {name} ({listed}) VALUES ({});\n", row.iter().join(", ")),
+        })
+    }
+}
+
+/// One state of a bank: a line of its file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BankState {
+    /// Its name within its database's states.
+    pub id: String,
+    /// What it was designed to have, or `random_uniform`, or `distilled`.
+    pub profile: String,
+    /// The seed of a random state.
+    pub seed: Option<u64>,
+    /// Why it does not have its profile, if it does not. Its rows are valid all the same.
+    pub unmet: Option<String>,
+    /// The tables that have rows.
+    pub tables: Vec<TableRows>,
 }

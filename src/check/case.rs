@@ -1,12 +1,13 @@
 //! What a check is given: a database and a pair of queries.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::engine::{Denied, Source};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::rules::Rules;
+use crate::state::BankState;
 use crate::{text_file, tokens};
 
 /// A schema and the rows that came with it. It is only ever read.
@@ -87,6 +88,8 @@ pub struct Case {
     pub(crate) question: Option<String>,
     pub(crate) db_id: Option<String>,
     pub(crate) rules: Rules,
+    /// States to try before any is generated.
+    pub(crate) bank: Option<Arc<[BankState]>>,
     pub(crate) metadata: serde_json::Map<String, serde_json::Value>,
 }
 
@@ -100,6 +103,7 @@ impl Case {
             question,
             db_id,
             rules,
+            bank: None,
             metadata,
         }
     }

@@ -46,7 +46,7 @@ pub fn examine(database: &Database, case: &Case, options: &Options) -> Result<(C
     let (mut report, mut workings) = (setup::blank_report(case, options)?, Workings::default());
     match setup::problem(&source, case, options, report.comparison)? {
         _ if report.abstention.is_some() => report.status = Status::Abstained,
-        Ok(problem) => workings = investigate(&source, &problem, options, &mut report)?,
+        Ok(problem) => workings = investigate(&source, &problem, case, options, &mut report)?,
         Err(error) => record_error(&mut report, error),
     }
     report.headline = evidence::headline(&report);
@@ -66,6 +66,7 @@ fn record_error(report: &mut CaseReport, error: QueryError) {
 fn investigate(
     source: &Source,
     problem: &Problem<'_>,
+    case: &Case,
     options: &Options,
     report: &mut CaseReport,
 ) -> Result<Workings> {
@@ -80,11 +81,12 @@ fn investigate(
     report.original_state = supplied.summary();
     report.warnings = [setup::warnings(problem), supplied.warnings.clone()].concat();
 
-    let assertions: Vec<&str> =
-        problem.assertions.iter().map(|assertion| assertion.query.sql.as_str()).collect();
-    let model = Model::new(&problem.scope, problem.texts(), &assertions);
+    let model = problem.model();
     let guide = Guide::new(problem, &model, &supplied.samples);
     let mut search = Search::new(&guide, options.seed, options.max_states);
+    if let Some(bank) = &case.bank {
+        search.start_with(&mut oracle, bank.iter().map(|state| problem.scope.project(&state.tables)));
+    }
 
     // Many supplied rows take longer to shrink than a generated witness takes to find.
     let mut best = supplied.is_small().then(|| supplied.finding(source, &mut oracle, &guide)).flatten();

@@ -2,14 +2,14 @@
 
 use super::Case;
 use crate::compare::{Compare, Comparison};
-use crate::engine::{self, Category, Denied, Failure, Source};
+use crate::engine::{self, Category, Denied, Failure, Limits, Source};
 use crate::error::{Error, Result};
 use crate::evidence::{Attribution, CaseReport, QueryError, SCHEMA_VERSION, Status};
 use crate::options::Options;
 use crate::oracle::Problem;
 use crate::query::variants;
-use crate::rules::Constraints;
-use crate::schema::{Needs, Scope};
+use crate::rules::{Constraints, Informed, Rules, VettedAssertion};
+use crate::schema::{Catalog, Needs, Scope};
 use crate::search::{SearchSummary, Side};
 use crate::tokens::{self, TokenKind};
 
@@ -102,30 +102,70 @@ pub fn problem<'a>(
     let as_written = as_written
         .filter(|written| written.iter().zip(&queries).any(|(written, edited)| written.sql != edited.sql));
     let all = || queries.iter().chain(as_written.iter().flatten());
-    let demanded = rules.constraints.as_deref().into_iter().flat_map(Constraints::least_rows);
     let needs = Needs {
         reads: all().flat_map(|query| query.reads.clone()).collect(),
         queries: all().map(|query| query.sql.as_str()).collect(),
-        rule_texts: assertions.iter().map(|assertion| assertion.query.sql.as_str()).collect(),
-        rule_tables: demanded.map(|(table, _)| table.to_owned()).collect(),
-        every_column: rules.see_whole_rows(),
+        ..Needs::default()
     };
-    let scope = match Scope::new(source, &needs) {
-        Ok(scope) => scope,
+    let (scope, assertions) = match ruled_scope(source, rules, assertions, needs) {
+        Ok(ruled) => ruled,
         Err(reason) => return Ok(Err(QueryError::new(None, Failure::new(Category::VirtualTable, reason)))),
     };
-    let table_names = source.table_names().filter(|_| rules.see_whole_rows()).map(str::to_owned).collect();
-    Ok(Ok(Problem {
+    let (sorted, table_names) = (sorted(case), shown_to_rules(source, rules));
+    Ok(Ok(Problem { scope, queries, as_written, sorted, comparison, rules, assertions, table_names, limits }))
+}
+
+/// The scope of some queries under the rules, and the assertions that its states could break.
+fn ruled_scope(
+    source: &Source,
+    rules: &Rules,
+    mut assertions: Vec<VettedAssertion>,
+    needs: Needs<'_>,
+) -> std::result::Result<(Scope, Vec<VettedAssertion>), String> {
+    let demanded = rules.constraints.as_deref().into_iter().flat_map(Constraints::least_rows);
+    let needs = Needs {
+        rule_texts: assertions
+            .iter()
+            .map(|own| (own.query.sql.as_str(), own.reading.subject.as_deref()))
+            .collect(),
+        rule_tables: demanded.map(|(table, _)| table.to_owned()).collect(),
+        every_column: rules.see_whole_rows(),
+        ..needs
+    };
+    let readings = assertions.iter().map(|assertion| &assertion.reading).collect();
+    let scope = Scope::new(&Informed { declared: source, readings }, &needs)?;
+    let stays_empty = |name: &str| scope.table_named(name).is_none() && source.table(name).is_some();
+    assertions.retain(|assertion| !assertion.reading.subject.as_deref().is_some_and(stays_empty));
+    Ok((scope, assertions))
+}
+
+fn shown_to_rules(source: &Source, rules: &Rules) -> Vec<String> {
+    source.table_names().filter(|_| rules.see_whole_rows()).map(str::to_owned).collect()
+}
+
+/// A problem whose scope is every table that can be given rows, and whose queries read nothing. It has no deadline.
+pub fn whole_database<'a>(source: &Source, rules: &'a Rules, options: &Options) -> Result<Problem<'a>> {
+    let unusable = |cause: String| Error::input(&source.name, cause);
+    let mut reads = Vec::new();
+    for table in source.table_names().filter_map(|name| source.table(name)) {
+        let table = table.map_err(unusable)?;
+        reads.extend(table.columns.iter().map(|column| (table.name.clone(), column.name.clone())));
+    }
+    let views = tokens::quote_all(source.view_names());
+    let needs = Needs { reads, queries: vec![&views], ..Needs::default() };
+    let (scope, assertions) = ruled_scope(source, rules, rules.vet(source)?, needs).map_err(unusable)?;
+    let idle = source.vet("SELECT 1").map_err(|failure| unusable(failure.message))?;
+    Ok(Problem {
         scope,
-        queries,
-        as_written,
-        sorted: sorted(case),
-        comparison,
+        queries: [idle.clone(), idle],
+        as_written: None,
+        sorted: [false; 2],
+        comparison: options.comparison("", [false; 2]),
         rules,
         assertions,
-        table_names,
-        limits,
-    }))
+        table_names: shown_to_rules(source, rules),
+        limits: Limits { deadline: None, ..options.limits()? },
+    })
 }
 
 pub fn warnings(problem: &Problem<'_>) -> Vec<String> {

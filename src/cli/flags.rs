@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
-use super::{lints, pipes, suites};
+use super::{banks, lints, pipes, suites};
 use crate::batch;
 use crate::compare::{Compare, Ordering};
 use crate::dataset::{Databases, Defaults, Origin};
@@ -27,7 +27,7 @@ Examples:
 
 Exit codes:
   0  completed
-  1  a replay did not reproduce, or an internal failure
+  1  a replay did not reproduce, a folder did not verify, or an internal failure
   2  bad input; for check, also a query that cannot be run or is not supported
   3  --fail-on matched, or a round trip regressed
   130  a suite was interrupted, and can be resumed";
@@ -74,6 +74,12 @@ pub enum Command {
     /// Take a dataset's queries to pipe SQL and back, and search for what changed
     #[command(after_help = pipes::ROUNDTRIP_EXAMPLES)]
     Roundtrip(pipes::RoundTripFlags),
+    /// Make fixed test states, try models on them, and verify the evidence
+    #[command(subcommand, after_help = banks::BANK_EXAMPLES)]
+    Bank(banks::BankCommand),
+    /// Find rules that a database's rows pass, for you to review
+    #[command(after_help = banks::MINE_EXAMPLES)]
+    Mine(banks::MineFlags),
 }
 
 #[derive(Args)]
@@ -111,6 +117,12 @@ pub struct ManyFlags {
     /// A folder with ID/ID.sqlite or ID.sqlite for each db_id
     #[arg(long, value_name = "DIR")]
     database_dir: Option<PathBuf>,
+    #[command(flatten)]
+    jobs: JobsFlag,
+}
+
+#[derive(Args)]
+pub struct JobsFlag {
     /// How many cases to check at once [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -167,12 +179,8 @@ pub struct SearchFlags {
     /// A column that no query may read; it can be given more than once
     #[arg(long, value_name = "TABLE.COLUMN", help_heading = "Rules")]
     deny: Vec<String>,
-    /// A JSON Schema (JSON or YAML) that every state must pass
-    #[arg(long, value_name = "FILE", help_heading = "Rules")]
-    constraints: Option<PathBuf>,
-    /// SELECTs that must each return no row on every state
-    #[arg(long, value_name = "FILE", help_heading = "Rules")]
-    assertions: Option<PathBuf>,
+    #[command(flatten)]
+    pub rules: RuleFlags,
     /// The same inputs and seed give the same report
     #[arg(long, value_name = "N", default_value_t = Options::default().seed, help_heading = "Search")]
     seed: u64,
@@ -196,6 +204,16 @@ pub struct SearchFlags {
     now: String,
     #[command(flatten)]
     limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub struct RuleFlags {
+    /// A JSON Schema (JSON or YAML) that every state must pass
+    #[arg(long, value_name = "FILE", help_heading = "Rules")]
+    constraints: Option<PathBuf>,
+    /// SELECTs that must each return no row on every state
+    #[arg(long, value_name = "FILE", help_heading = "Rules")]
+    assertions: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -255,14 +273,23 @@ impl CheckFlags {
     }
 }
 
+impl JobsFlag {
+    pub fn count(&self) -> usize {
+        self.jobs.map_or_else(batch::every_core, usize::from)
+    }
+}
+
 impl ManyFlags {
     pub fn jobs(&self) -> usize {
-        self.jobs.map_or_else(batch::every_core, usize::from)
+        self.jobs.count()
+    }
+
+    pub fn databases(&self) -> Databases {
+        self.database_dir.clone().map_or_else(|| self.source.databases(), Databases::Folder)
     }
 
     pub fn defaults(&self, search: &SearchFlags) -> Result<Defaults> {
-        let databases = self.database_dir.clone().map_or_else(|| self.source.databases(), Databases::Folder);
-        Ok(Defaults { databases, rules: search.rules()?, options: search.options() })
+        Ok(Defaults { databases: self.databases(), rules: search.rules.rules()?, options: search.options() })
     }
 }
 
@@ -283,15 +310,17 @@ impl OutputFlags {
     }
 }
 
-impl SearchFlags {
+impl RuleFlags {
     pub fn rules(&self) -> Result<Rules> {
         Rules::new().with_files(self.constraints.as_deref(), self.assertions.as_deref())
     }
 
-    pub fn rule_files(&self) -> impl Iterator<Item = &Path> {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
         [&self.constraints, &self.assertions].into_iter().filter_map(Option::as_deref)
     }
+}
 
+impl SearchFlags {
     pub fn options(&self) -> Options {
         let Self { seed, max_states, ordering, tolerance, any_column_order, compare, .. } = *self;
         Options {

@@ -1,5 +1,6 @@
 //! The `isitright` command: flags in, files and text out, and an exit code.
 
+mod banks;
 mod flags;
 mod lints;
 mod pipes;
@@ -42,6 +43,8 @@ pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Replay(flags) => run_replay(flags),
         Command::Pipe(command) => pipes::run_pipe(command),
         Command::Roundtrip(flags) => pipes::run_roundtrip(flags),
+        Command::Bank(command) => banks::run_bank(command),
+        Command::Mine(flags) => banks::run_mine(flags),
     };
     // A worker has a deep stack, and turns a panic into an error.
     let finished =
@@ -64,7 +67,7 @@ fn run_check(flags: &CheckFlags) -> Result<Exit> {
     let options = search.options();
     let origin = flags.source.origin()?;
     let [reference, candidate] = flags.queries()?;
-    let case = Case::new(reference, candidate).id(&flags.case_id).rules(search.rules()?);
+    let case = Case::new(reference, candidate).id(&flags.case_id).rules(search.rules.rules()?);
     let mut report = check::check(&origin.open(&options)?, &case, &options)?;
     if run.gate() == FailOn::DomainCounterexample && case.rules.is_empty() {
         report.warnings.push(idle_gate(1));
@@ -72,7 +75,7 @@ fn run_check(flags: &CheckFlags) -> Result<Exit> {
     output::check_destination(
         &run.output_dir,
         false,
-        flags.query_files().chain(search.rule_files()).chain(origin.path()),
+        flags.query_files().chain(search.rules.files()).chain(origin.path()),
     )?;
     report.write_to(&run.output_dir)?;
     report.warnings.iter().for_each(|warning| terminal::warn(warning));

@@ -45,6 +45,9 @@ pub struct SuiteFlags {
     predictions: Vec<PathBuf>,
     #[command(flatten)]
     many: ManyFlags,
+    /// A bank whose states are tried first; with --max-states 0, no others are generated
+    #[arg(long, value_name = "DIR")]
+    bank: Option<PathBuf>,
     /// Go on with the run in the output folder, if its inputs are unchanged
     #[arg(long)]
     resume: bool,
@@ -138,14 +141,15 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
     let suite =
         if flags.gold.is_some() { Suite::audit(&listing, &flags.predictions) } else { Suite::new(&listing) };
     let mut suite = suite.jobs(flags.many.jobs());
-    (suite.defaults, suite.shard) = (flags.many.defaults(&run.search)?, flags.shard);
+    (suite.defaults, suite.shard, suite.bank) =
+        (flags.many.defaults(&run.search)?, flags.shard, flags.bank.clone());
     let mut plan = suite.plan()?;
     let sources = plan.entries.iter().filter_map(|entry| entry.origin.path()).unique();
     let inputs = suite
         .files()
         .into_iter()
         .map(|(_, file)| file)
-        .chain(run.search.rule_files())
+        .chain(run.search.rules.files())
         .chain(sources)
         .collect_vec();
     let baseline = flags.ci.prepare(folder, inputs.iter().copied())?;

@@ -117,7 +117,7 @@ impl Reader<'_> {
         let id = given.case_id.unwrap_or_else(|| format!("line-{line}"));
         let queries = [given.reference_sql, given.candidate_sql];
         let rules = self.rules([given.constraints, given.assertions])?;
-        let case = Case { id, queries, question, db_id, rules, metadata };
+        let case = Case { id, queries, question, db_id, rules, metadata, bank: None };
         let options = expectation.applied_to(self.options(given.options)?);
         Ok(Entry { line, case, origin, options, expectation, difficulty, system: None, had_fence: false })
     }

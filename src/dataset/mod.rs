@@ -1,16 +1,21 @@
 //! Reads the files that list cases, and finds the databases that they name.
 
+mod bank;
 mod cases;
 mod entry;
 mod gold;
 mod json_lines;
+pub mod manifest;
 mod origin;
 mod predictions;
 mod table;
 
+pub use bank::{Bank, BankDatabase, BankSchema, states_path};
 #[cfg(test)]
 pub use cases::CaseLine;
 pub use cases::read_cases;
 pub use entry::{BadLine, Defaults, Entry, check_denied, read_audit};
 pub use gold::{Question, QuestionId, read_questions};
-pub use origin::{Databases, Origin, Shelf};
+pub use json_lines::Parsed;
+pub use origin::{Databases, Origin, Shelf, ids_in, is_plain_name};
+pub use predictions::unfenced;

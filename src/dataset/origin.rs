@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::path::{Component, Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::check::Database;
 use crate::error::{Error, Result};
 use crate::options::Options;
@@ -50,9 +52,25 @@ impl Databases {
     }
 }
 
+/// The `db_id` of each database in a folder.
+pub fn ids_in(folder: &Path) -> Result<Vec<String>> {
+    let entries = folder.read_dir().map_err(Error::reading(folder))?.flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let ids = names.map(|name| name.strip_suffix(".sqlite").unwrap_or(&name).to_owned());
+    let ids = ids.filter(|id| find(folder, id).is_ok()).sorted().dedup().collect_vec();
+    match ids.is_empty() {
+        true => Err(Error::input(folder.display(), "there is no ID/ID.sqlite or ID.sqlite in it")),
+        false => Ok(ids),
+    }
+}
+
+/// Whether it names something directly inside a folder.
+pub fn is_plain_name(name: &str) -> bool {
+    matches!(Path::new(name).components().collect_vec()[..], [Component::Normal(only)] if only == name)
+}
+
 fn find(folder: &Path, db_id: &str) -> std::result::Result<PathBuf, String> {
-    if !matches!(Path::new(db_id).components().collect::<Vec<_>>()[..], [Component::Normal(name)] if name == db_id)
-    {
+    if !is_plain_name(db_id) {
         return Err(format!("the db_id {db_id:?} is not a plain name"));
     }
     let file = format!("{db_id}.sqlite");
@@ -84,6 +102,11 @@ impl Origin {
         }
         siblings.sort();
         [self.clone()].into_iter().chain(siblings.into_iter().map(Self::File)).collect()
+    }
+
+    /// What a bank calls it, where no `db_id` does.
+    pub fn name(&self) -> Option<String> {
+        Some(self.path()?.file_stem()?.to_string_lossy().into_owned())
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -43,7 +43,7 @@ pub struct Prediction {
 }
 
 /// What is inside the first Markdown fence, or before one that only closes. A fence inside a string is left alone.
-fn unfenced(text: &str) -> Option<&str> {
+pub fn unfenced(text: &str) -> Option<&str> {
     let is_outside_quotes = |&(at, _): &(usize, &str)| {
         let before = &text[..at];
         before.trim_end_matches([' ', '\t']).ends_with('\n') || before.matches('\'').count().is_multiple_of(2)

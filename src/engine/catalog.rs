@@ -69,6 +69,10 @@ impl Definitions {
         self.views.get(&name.to_ascii_lowercase())
     }
 
+    pub fn view_names(&self) -> impl Iterator<Item = &str> {
+        self.views.values().map(|view| view.name.as_str()).sorted()
+    }
+
     pub fn has_table(&self, name: &str) -> bool {
         self.tables.contains_key(&name.to_ascii_lowercase())
     }
@@ -111,10 +115,21 @@ fn pragma(session: &Session, name: &str, subject: &str) -> Result<Output, Failur
 
 fn describe(session: &Session, listed: &Listed, storage: Storage) -> Result<Table, Failure> {
     let Definition { name, sql } = listed.definition.clone();
-    let (columns, primary_key, keys, indexes, foreign_keys, checks) = Default::default();
+    let (columns, primary_key, keys, indexes, foreign_keys, dependencies, checks) = Default::default();
     let triggers = listed.triggers.clone();
-    let mut table =
-        Table { name, sql, storage, columns, primary_key, keys, indexes, foreign_keys, checks, triggers };
+    let mut table = Table {
+        name,
+        sql,
+        storage,
+        columns,
+        primary_key,
+        keys,
+        indexes,
+        foreign_keys,
+        dependencies,
+        checks,
+        triggers,
+    };
     if matches!(table.storage, Storage::Closed(_)) {
         return Ok(table);
     }

@@ -189,6 +189,22 @@ impl Session {
         self.run(&mut self.prepare(sql)?, parameters)
     }
 
+    pub fn each_row(&self, sql: &str, mut visit: impl FnMut(&[Value])) -> Result<(), Failure> {
+        let mut statement = self.prepare(sql)?;
+        let (width, mut values) = (statement.column_count(), Vec::new());
+        self.guarded(|| {
+            let mut rows = statement.raw_query();
+            while let Some(row) = rows.next()? {
+                values.clear();
+                for column in 0..width {
+                    values.push(owned(row.get_ref(column)?));
+                }
+                visit(&values);
+            }
+            Ok(())
+        })
+    }
+
     pub fn execute(&self, sql: &str) -> Result<(), Failure> {
         self.query(sql, &[]).map(drop)
     }

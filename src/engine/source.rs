@@ -73,6 +73,10 @@ impl Source {
             .filter(|name| !self.definitions.is_shadow(name))
     }
 
+    pub fn view_names(&self) -> impl Iterator<Item = &str> {
+        self.definitions.view_names()
+    }
+
     /// Checks that untrusted text is one query, which reads only tables that a state can fill.
     pub fn vet(&self, text: &str) -> Result<Vetted, Failure> {
         // A virtual table runs statements of its own when first used, which vetting would blame on the query.
@@ -99,6 +103,20 @@ impl Source {
         self.session.query(sql, &[])
     }
 
+    /// Hands over each row of our own query as it comes, however many there are.
+    pub fn each_row(&self, sql: &str, visit: impl FnMut(&[Value])) -> Result<(), Failure> {
+        self.session.each_row(sql, visit)
+    }
+
+    pub fn steps_spent(&self) -> u64 {
+        self.session.steps_spent()
+    }
+
+    /// The bytes of a SQLite file that holds the same.
+    pub fn into_file_bytes(mut self) -> Result<Vec<u8>, Failure> {
+        Ok(self.session.connection.serialize(rusqlite::MAIN_DB)?.to_vec())
+    }
+
     pub fn vet_and_run(&self, text: &str) -> Result<Output, Failure> {
         self.query(&self.vet(text)?.sql)
     }
@@ -107,7 +125,7 @@ impl Source {
         self.session.limits()
     }
 
-    fn count(&self, sql: &str) -> Result<usize, Failure> {
+    pub fn count(&self, sql: &str) -> Result<usize, Failure> {
         let counted = self.query(&format!("SELECT count(*) FROM ({sql})"))?;
         Ok(counted.values.first().and_then(Value::as_f64).unwrap_or(0.0) as usize)
     }

@@ -8,7 +8,7 @@ use crate::schema::ScopedTable;
 use crate::search::Side;
 use crate::shrink::{Shown, Witness};
 use crate::state::{Output, Row, TableRows};
-use crate::tokens::{self, quote_if_needed};
+use crate::tokens;
 use crate::value;
 
 pub const CASES_FOLDER: &str = "cases";
@@ -81,18 +81,9 @@ fn is_given(scoped: &ScopedTable, rows: &[Row], column: usize) -> bool {
     rows.iter().any(|row| scoped.column(column).default.as_ref() != Some(&row[column]))
 }
 
-fn projected(scoped: &ScopedTable, rows: &[Row], is_kept: impl Fn(usize) -> bool) -> TableRows {
-    let kept = (0..scoped.active.len()).filter(|&column| is_kept(column)).collect_vec();
-    TableRows {
-        name: scoped.table.name.clone(),
-        columns: kept.iter().map(|&column| scoped.column(column).name.clone()).collect(),
-        rows: rows.iter().map(|row| kept.iter().map(|&column| row[column].clone()).collect()).collect(),
-    }
-}
-
 /// A NULL that a query names matters, even if it is the default.
 fn shown_rows(scoped: &ScopedTable, rows: &[Row]) -> TableRows {
-    projected(scoped, rows, |column| scoped.named[column] || is_given(scoped, rows, column))
+    scoped.labelled(rows, |column| scoped.named[column] || is_given(scoped, rows, column))
 }
 
 fn script(problem: &Problem<'_>, witness: &Witness, every_index: bool) -> String {
@@ -111,13 +102,7 @@ fn script(problem: &Problem<'_>, witness: &Witness, every_index: bool) -> String
     }
     text += "\n";
     for (scoped, rows) in scope.tables.iter().zip(&witness.at_rest.tables) {
-        let TableRows { name, columns, rows } = shown_rows(scoped, rows);
-        let (name, listed) =
-            (quote_if_needed(&name), columns.iter().map(|column| quote_if_needed(column)).join(", "));
-        text.extend(rows.iter().map(|row| match row.is_empty() {
-            true => format!("INSERT INTO {name} DEFAULT VALUES;\n"),
-            false => format!("INSERT INTO {name} ({listed}) VALUES ({});\n", row.iter().join(", ")),
-        }));
+        text.extend(shown_rows(scoped, rows).inserts());
     }
     text.extend(scope.tables.iter().filter_map(engine::rebuild_statement).map(|sql| sql + ";\n"));
     text

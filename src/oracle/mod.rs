@@ -11,6 +11,7 @@ pub use ties::{Effort, Firmness, Grade};
 
 use crate::compare::Comparison;
 use crate::engine::{self, Category, Failure, Flavor, Handle, Limits, Sandbox, Vetted};
+use crate::query::Model;
 use crate::rules::{Rules, VettedAssertion};
 use crate::schema::{Scope, ScopedTable};
 use crate::state::{Output, State, TableRows};
@@ -35,6 +36,12 @@ pub struct Problem<'a> {
 impl Problem<'_> {
     pub fn texts(&self) -> [&str; 2] {
         self.queries.each_ref().map(|query| query.sql.as_str())
+    }
+
+    pub fn model(&self) -> Model {
+        let assertions: Vec<&str> =
+            self.assertions.iter().map(|assertion| assertion.query.sql.as_str()).collect();
+        Model::new(&self.scope, self.texts(), &assertions)
     }
 
     /// Whether either query, or a view or generated column that they may use, has one of `words`.
@@ -177,12 +184,14 @@ impl<'a> Oracle<'a> {
         // States are built with their foreign keys whole, so SQLite only checks those that could be findings.
         let checked = verdict.and_then(|verdict| match verdict {
             Verdict::Same(_) => Ok(verdict),
-            _ => {
-                self.main.sandbox.add_tables(state, |table| self.is_deferred[table])?;
-                self.check_foreign_keys().map(|()| verdict)
-            }
+            _ => self.check_whole(state).map(|()| verdict),
         });
         checked.unwrap_or_else(Verdict::Rejected)
+    }
+
+    /// Whether a state is valid, whatever the queries make of it.
+    pub fn validate(&mut self, state: &State) -> Result<(), Rejection> {
+        self.admit(state).and_then(|()| self.check_whole(state))
     }
 
     /// The sandbox that holds the state last judged, for a closer look at it.
@@ -284,7 +293,9 @@ impl<'a> Oracle<'a> {
         matches!(&outputs[..], [Ok(reference), Ok(candidate)] if self.problem.comparison.same(reference, candidate))
     }
 
-    fn check_foreign_keys(&mut self) -> Result<(), Rejection> {
+    /// Loads the tables that were left out, and checks the foreign keys.
+    fn check_whole(&mut self, state: &State) -> Result<(), Rejection> {
+        self.main.sandbox.add_tables(state, |table| self.is_deferred[table])?;
         let scope = &self.problem.scope;
         for (at, link) in scope.links.iter().enumerate().filter(|_| self.rigor > Rigor::AsObserved) {
             if self.orphan_queries.len() == at {

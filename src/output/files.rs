@@ -9,8 +9,11 @@ use super::{exports, html, markdown, to_json};
 use crate::error::{Error, Result};
 use crate::evidence::{CASES_FOLDER, CaseReport, FIXTURE_FILE};
 use crate::lint::{LintReport, WITNESSES_FOLDER};
+use crate::mine::Mined;
 use crate::suite::{SUITE_JSON, SuiteReport};
 
+/// How the name of a file begins while it is being written.
+pub const DRAFT: &str = ".draft-";
 pub const CASE_JSON: &str = "case_report.json";
 const CASE_MARKDOWN: &str = "case_report.md";
 const SUITE_MARKDOWN: &str = "suite_report.md";
@@ -55,7 +58,7 @@ impl CaseReport {
         if let Some(sql) = &report.fixture_sql {
             write(&folder.join(FIXTURE_FILE), sql)?;
         }
-        write(&folder.join(CASE_MARKDOWN), &markdown::case(&report))?;
+        write(&folder.join(CASE_MARKDOWN), markdown::case(&report))?;
         write(&folder.join(CASE_JSON), &to_json(&report)?)
     }
 }
@@ -68,14 +71,14 @@ impl SuiteReport {
         self.cases.iter().try_for_each(|case| case.check_fixture(folder))?;
         clear(folder, &SUITE_FILES, CASES_FOLDER)?;
         self.cases.iter().try_for_each(|case| case.write_below(folder))?;
-        write(&folder.join(SUITE_MARKDOWN), &markdown::suite(self))?;
-        write(&folder.join(SUITE_HTML), &html::suite(self))?;
+        write(&folder.join(SUITE_MARKDOWN), markdown::suite(self))?;
+        write(&folder.join(SUITE_HTML), html::suite(self))?;
         write(&folder.join(SUITE_CSV), &exports::csv(self)?)?;
         write(&folder.join(SUITE_JSON), &to_json(self)?)
     }
 
     pub(crate) fn write_junit(&self, file: &Path) -> Result<()> {
-        write(file, &exports::junit(self))
+        write(file, exports::junit(self))
     }
 }
 
@@ -86,6 +89,21 @@ impl LintReport {
             self.queries.iter().flat_map(|query| &query.warnings).flat_map(|warning| &warning.witness);
         witnesses.try_for_each(|witness| witness.write_below(folder))?;
         write(&folder.join(LINT_JSON), &to_json(self)?)
+    }
+}
+
+impl Mined {
+    /// Returns the two files. Those that are there may have been reviewed, so they stay unless `replaces`.
+    pub fn write_to(&self, folder: &Path, source: Option<&Path>, replaces: bool) -> Result<[PathBuf; 2]> {
+        let files = ["constraints.json", "assertions.sql"].map(|name| folder.join(name));
+        let texts = [to_json(&self.constraints)?, self.assertions.clone()];
+        for (file, text) in files.iter().zip(&texts) {
+            check_file_destination(file, source.into_iter())?;
+            if !replaces && std::fs::read(file).is_ok_and(|own| own != text.as_bytes()) {
+                return Err(Error::input(file.display(), "it holds other rules; --force replaces them"));
+            }
+        }
+        files.iter().zip(texts).try_for_each(|(file, text)| write(file, text)).map(|()| files.clone())
     }
 }
 
@@ -163,18 +181,18 @@ pub fn check_file_destination<'a>(file: &Path, mut inputs: impl Iterator<Item = 
     }
 }
 
-fn remove(path: &Path) -> Result<()> {
+pub(super) fn remove(path: &Path) -> Result<()> {
     match std::fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::writing(path)(error)),
         _ => Ok(()),
     }
 }
 
-pub(super) fn write(path: &Path, text: &str) -> Result<()> {
+pub(super) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     // Unlike a plain temporary file, this one gets the permissions that any new file would.
     let create = |draft: &Path| std::fs::File::create_new(draft);
-    let draft = tempfile::Builder::new().prefix(".draft-").make_in(path.with_file_name("."), create);
+    let draft = tempfile::Builder::new().prefix(DRAFT).make_in(path.with_file_name("."), create);
     let mut draft = draft.map_err(Error::writing(path))?;
-    draft.write_all(text.as_bytes()).map_err(Error::writing(path))?;
+    draft.write_all(content.as_ref()).map_err(Error::writing(path))?;
     draft.persist(path).map(drop).map_err(|error| Error::writing(path)(error.error))
 }

@@ -1,5 +1,6 @@
 //! Reports as files, as Markdown and on a terminal.
 
+pub mod banks;
 mod exports;
 mod files;
 mod grid;
@@ -9,11 +10,13 @@ mod journal;
 mod markdown;
 mod notes;
 mod rates;
+mod sealed;
 mod tables;
 pub mod terminal;
 
 pub use files::{check_destination, check_file_destination, check_writable};
 pub use journal::Journal;
+pub use sealed::check_sealed_destination;
 
 pub fn to_json(report: &impl serde::Serialize) -> crate::error::Result<String> {
     let json = serde_json::to_string_pretty(report)

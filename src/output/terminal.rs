@@ -19,13 +19,13 @@ use crate::suite::{SuiteCase, SuiteReport};
 use crate::value::printable;
 
 const TOP_FINDINGS: usize = 10;
-const BOLD: Style = Style::new().bold();
+pub(super) const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default();
+pub(super) const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 
-fn styled(style: Style, text: &str) -> String {
+pub(super) fn styled(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
 
@@ -102,13 +102,13 @@ impl Drop for Progress {
 }
 
 /// A path as one word of a shell command.
-fn shell_word(path: &Path) -> String {
+pub(super) fn shell_word(path: &Path) -> String {
     let text = printable(&path.display().to_string());
     let is_plain = text.chars().all(|character| character.is_alphanumeric() || "/._-+".contains(character));
     if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
-fn table(grid: &Grid) -> String {
+pub(super) fn table(grid: &Grid) -> String {
     let mut lines = vec![styled(BOLD, &grid.title)];
     if !grid.rows.is_empty() && !grid.header.is_empty() {
         let all = || std::iter::once(&grid.header).chain(grid.rows.iter().map(|(_, cells)| cells));

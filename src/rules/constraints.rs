@@ -92,11 +92,14 @@ impl Constraints {
     /// Whether the rules for this one column allow the value, whatever the rest of the state.
     pub fn allows(&self, table: &str, column: &str, value: &Value) -> bool {
         let state = json!({ table: [{ column: as_json(value) }] });
+        let mut errors = self.validator.iter_errors(&state);
+        // A condition on another column holds for a row that lacks it, so what follows from one says nothing here.
+        let is_conditional = |path: &str| path.split('/').any(|step| step == "then" || step == "else");
         // Only an error about the value itself has a path of three steps: table, row and column.
-        !self
-            .validator
-            .iter_errors(&state)
-            .any(|error| error.instance_path().as_str().matches('/').count() == 3)
+        !errors.any(|error| {
+            error.instance_path().as_str().matches('/').count() == 3
+                && !is_conditional(error.schema_path().as_str())
+        })
     }
 
     /// Values at and inside the edges of a column's rules.
@@ -114,7 +117,8 @@ impl Constraints {
     }
 }
 
-fn as_json(value: &Value) -> Json {
+/// A value as the rules see it.
+pub fn as_json(value: &Value) -> Json {
     match value {
         Value::Null => Json::Null,
         Value::Integer(number) => json!(number),

@@ -1,12 +1,14 @@
 //! What a state must satisfy beyond its schema: a JSON Schema, assertions and a callback.
 
 mod constraints;
+mod facts;
 mod outline;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-pub use constraints::Constraints;
+pub use constraints::{Constraints, as_json};
+pub use facts::{Informed, Reading};
 
 use crate::engine::{Source, Vetted};
 use crate::error::{Error, Result};
@@ -37,6 +39,8 @@ struct Assertion {
     file: String,
     line: usize,
     sql: String,
+    /// Read once SQLite has prepared it.
+    reading: OnceLock<Reading>,
 }
 
 /// An assertion that the source's schema can run.
@@ -44,6 +48,7 @@ pub struct VettedAssertion {
     /// What a state that breaks it is counted as.
     pub reason: String,
     pub query: Vetted,
+    pub reading: Reading,
 }
 
 impl Rules {
@@ -69,6 +74,7 @@ impl Rules {
             file: name.to_owned(),
             line: tokens::line_of(text, statement.start),
             sql: statement.text.to_owned(),
+            reading: OnceLock::new(),
         };
         let assertions: Arc<[Assertion]> = tokens::statements(text).map(assertion).collect();
         if assertions.is_empty() {
@@ -104,14 +110,10 @@ impl Rules {
         assertions.map_or(Ok(self.clone()), |path| self.assertions_file(path))
     }
 
-    /// All of their text, to tell whether they have changed.
-    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
-        let assertions = self
-            .assertions
-            .iter()
-            .flat_map(|assertions| assertions.iter())
-            .map(|assertion| assertion.sql.as_str());
-        self.constraints.iter().map(|constraints| constraints.text.as_str()).chain(assertions)
+    /// The text of the constraints and of the assertions.
+    pub(crate) fn as_text(&self) -> (Option<String>, Option<String>) {
+        let script = |all: &Arc<[Assertion]>| all.iter().map(|own| format!("{};\n", own.sql)).collect();
+        (self.constraints.as_ref().map(|own| own.text.clone()), self.assertions.as_ref().map(script))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -127,9 +129,10 @@ impl Rules {
         if let Some(constraints) = &self.constraints {
             constraints.check_names(source)?;
         }
-        let vet = |Assertion { file, line, sql }: &Assertion| {
+        let vet = |Assertion { file, line, sql, reading }: &Assertion| {
             let query = source.vet(sql).map_err(|failure| Error::at_line(file, *line, failure))?;
-            Ok(VettedAssertion { reason: format!("assertion at line {line}"), query })
+            let reading = reading.get_or_init(|| Reading::of(sql)).clone();
+            Ok(VettedAssertion { reason: format!("assertion at line {line}"), query, reading })
         };
         self.assertions.iter().flat_map(|assertions| assertions.iter()).map(vet).collect()
     }

@@ -10,6 +10,8 @@ use crate::value::Value;
 
 /// Text longer than this is not worth suggesting.
 const LONGEST: u64 = 5_000;
+/// How many matches of a pattern are suggested. A unique column can have no more rows, unless it ends in digits.
+const SAMPLES: usize = 24;
 
 #[derive(Default)]
 pub struct Outline {
@@ -165,5 +167,5 @@ fn matches_of(pattern: &str, least_length: u32) -> Vec<Value> {
         let text = String::from_utf8(bytes.clone()).ok().filter(|text| !text.contains(char::is_control));
         Value::text(text.unwrap_or_else(|| bytes.iter().map(readable).collect()))
     };
-    (0..12).map(|_| sample()).collect()
+    (0..SAMPLES).map(|_| sample()).collect()
 }

@@ -27,6 +27,8 @@ pub struct Table {
     pub keys: Vec<Vec<usize>>,
     pub indexes: Vec<Index>,
     pub foreign_keys: Vec<ForeignKey>,
+    /// Pairs of columns of which the first decides the second. Only rules say so.
+    pub dependencies: Vec<[usize; 2]>,
     /// The expression of each CHECK.
     pub checks: Vec<String>,
     pub triggers: Vec<Definition>,

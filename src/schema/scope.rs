@@ -6,7 +6,7 @@ use std::sync::Arc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Column, Definition, ForeignKey, Storage, Table};
-use crate::state::{ColumnId, Row, State};
+use crate::state::{ColumnId, Row, State, TableRows};
 use crate::tokens;
 use crate::value::Value;
 
@@ -23,8 +23,9 @@ pub struct Needs<'a> {
     /// Tables and columns that SQLite saw the queries read. The column is empty for `COUNT(*)`.
     pub reads: Vec<(String, String)>,
     pub queries: Vec<&'a str>,
-    /// Assertions. The tables and columns that they name are needed, though no query reads them.
-    pub rule_texts: Vec<&'a str>,
+    /// Assertions, each with a table without whose rows it holds, if that is known. The tables and columns
+    /// that they name are needed once that table is.
+    pub rule_texts: Vec<(&'a str, Option<&'a str>)>,
     /// Tables that the rules do not allow to be empty.
     pub rule_tables: Vec<String>,
     /// Whether the rules look at whole rows.
@@ -76,6 +77,16 @@ impl ScopedTable {
         self.active.iter().map(|&at| &self.table.columns[at])
     }
 
+    /// Some columns of its rows, under their names.
+    pub fn labelled(&self, rows: &[Row], is_kept: impl Fn(usize) -> bool) -> TableRows {
+        let kept: Vec<usize> = (0..self.active.len()).filter(|&column| is_kept(column)).collect();
+        TableRows {
+            name: self.table.name.clone(),
+            columns: kept.iter().map(|&column| self.column(column).name.clone()).collect(),
+            rows: rows.iter().map(|row| kept.iter().map(|&column| row[column].clone()).collect()).collect(),
+        }
+    }
+
     /// Whether two rows would break a unique key together.
     pub fn collide(&self, key: &[usize], a: &Row, b: &Row) -> bool {
         key.iter().all(|&at| !a[at].is_null() && self.column(at).same(&a[at], &b[at]))
@@ -99,14 +110,22 @@ impl Scope {
             }
         }
         closure.add_join_columns(&texts)?;
-        for sql in &needs.rule_texts {
-            closure.add_whole_tables(sql)?;
-        }
+
         for table in &needs.rule_tables {
             closure.add_table(table)?;
         }
-        closure.follow_foreign_keys()?;
-        Ok(closure.into_scope(&texts))
+        let mut waiting = needs.rule_texts.clone();
+        loop {
+            closure.follow_foreign_keys()?;
+            let is_due = |(_, subject): &mut (&str, Option<&str>)| {
+                subject.is_none_or(|name| closure.position(name).is_some() || catalog.table(name).is_none())
+            };
+            let due: Vec<_> = waiting.extract_if(.., is_due).collect();
+            if due.is_empty() {
+                return Ok(closure.into_scope(&texts));
+            }
+            due.into_iter().try_for_each(|(sql, _)| closure.add_whole_tables(sql))?;
+        }
     }
 
     pub fn column(&self, id: ColumnId) -> &Column {
@@ -136,6 +155,32 @@ impl Scope {
 
     pub fn empty_state(&self) -> State {
         State::empty(self.tables.len())
+    }
+
+    /// The tables of a state that have rows.
+    pub fn labelled(&self, state: &State) -> Vec<TableRows> {
+        let filled = self.tables.iter().zip(&state.tables).filter(|(_, rows)| !rows.is_empty());
+        filled.map(|(scoped, rows)| scoped.labelled(rows, |_| true)).collect()
+    }
+
+    /// What this scope sees of some tables. A column that they lack has its default.
+    pub fn project(&self, tables: &[TableRows]) -> State {
+        let mut state = self.empty_state();
+        for TableRows { name, columns, rows } in tables {
+            let Some(at) = self.table_named(name) else { continue };
+            let place =
+                |column: &Column| columns.iter().position(|name| name.eq_ignore_ascii_case(&column.name));
+            let places: Vec<_> =
+                self.tables[at].columns().map(|column| (place(column), &column.default)).collect();
+            let projected = |row: &Row| {
+                let values = places
+                    .iter()
+                    .map(|&(place, default)| place.and_then(|at| row.get(at)).or(default.as_ref()));
+                values.map(|value| value.cloned().unwrap_or(Value::Null)).collect()
+            };
+            state.tables[at] = rows.iter().map(projected).collect();
+        }
+        state
     }
 
     /// Whether `child` points at `parent` through `link`.
@@ -214,8 +259,12 @@ impl<'a> Closure<'a> {
         }
     }
 
+    fn position(&self, name: &str) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.table.name.eq_ignore_ascii_case(name))
+    }
+
     fn add_table(&mut self, name: &str) -> Result<Option<usize>, String> {
-        if let Some(at) = self.entries.iter().position(|entry| entry.table.name.eq_ignore_ascii_case(name)) {
+        if let Some(at) = self.position(name) {
             return Ok(Some(at));
         }
         let Some(table) = self.catalog.table(name).transpose()? else { return Ok(None) };
@@ -280,9 +329,7 @@ impl<'a> Closure<'a> {
     fn mark_read(&mut self, at: usize, name: &str) {
         let table = self.entries[at].table.clone();
         if let Storage::IndexOf(content) = &table.storage {
-            let content =
-                self.entries.iter().position(|entry| entry.table.name.eq_ignore_ascii_case(content));
-            if let Some(entry) = content.map(|content| &mut self.entries[content]) {
+            if let Some(entry) = self.position(content).map(|content| &mut self.entries[content]) {
                 entry.queried = true;
                 entry.read.extend(0..entry.table.columns.len());
             }

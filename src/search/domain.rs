@@ -1,8 +1,12 @@
 //! The few values that are worth trying in each column.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use rand::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::hints::{self, Hints, Usage, fragments};
 use super::line;
@@ -31,16 +35,47 @@ pub struct Domain {
     /// The kind that its values are meant as, such as dates in a TEXT column.
     pub meant: Kind,
     pub nullable: bool,
+    /// More values that the rules allow, for a column whose plain ones cannot be counted on.
+    reserve: Vec<Value>,
+    rule: Option<ColumnRule>,
+}
+
+/// What the user's JSON Schema says of one column, with the answers so far.
+struct ColumnRule {
+    constraints: Arc<Constraints>,
+    table: String,
+    column: String,
+    answers: RefCell<FxHashMap<Value, bool>>,
+}
+
+impl ColumnRule {
+    fn allows(&self, value: &Value) -> bool {
+        let ask = |value: &Value| self.constraints.allows(&self.table, &self.column, value);
+        *self.answers.borrow_mut().entry(value.clone()).or_insert_with_key(ask)
+    }
 }
 
 impl Domain {
     /// The value as the column would hold it, if it may.
     pub fn admit(&self, value: &Value) -> Option<Value> {
-        match self.kind.fit(value) {
+        let fitted = match self.kind.fit(value) {
             Some(Value::Null) if !self.nullable => None,
             None => self.odd.contains(value).then(|| value.clone()),
             fitted => fitted,
-        }
+        };
+        fitted.filter(|value| self.rule.as_ref().is_none_or(|rule| rule.allows(value)))
+    }
+
+    /// The lowest and the highest value that it is known to take, and those at the edges of its CHECKs.
+    pub fn edges(&self) -> Vec<Value> {
+        let far = [i32::MIN, i32::MAX].map(|number| self.admit(&Value::Integer(number.into())));
+        let far =
+            far.into_iter().flatten().filter(|_| self.meant.is_numeric() && self.meant != Kind::Boolean);
+        let known = self.plain.iter().chain(&self.hinted).chain(&self.rare).cloned();
+        let ends =
+            known.chain(far.filter(|_| self.hinted.is_empty())).minmax_by(Value::sql_cmp).into_option();
+        let ends = ends.into_iter().flat_map(<[Value; 2]>::from);
+        ends.chain(self.hinted.iter().chain(&self.rare).cloned()).unique().collect()
     }
 
     /// Draws from few values, so that rows often tie, repeat and join.
@@ -61,7 +96,13 @@ impl Domain {
             true => self.admit(&self.meant.plain(nth)),
             false => self.admit(&line::successor(&self.plain[last], (nth - last) as i64)?),
         };
-        self.plain.get(nth).cloned().or_else(beyond).unwrap_or_else(|| self.plain[last].clone())
+        let reserved = || self.reserve.get(nth - self.plain.len()).cloned();
+        self.plain
+            .get(nth)
+            .cloned()
+            .or_else(beyond)
+            .or_else(reserved)
+            .unwrap_or_else(|| self.plain[last].clone())
     }
 
     /// The first value from the `start`th on that is not `taken`, unless the column has too few.
@@ -152,7 +193,7 @@ pub struct Sources<'a> {
     pub atom_hints: &'a [Hints],
     /// Some of the supplied rows.
     pub samples: &'a State,
-    pub constraints: Option<&'a Constraints>,
+    pub constraints: Option<&'a Arc<Constraints>>,
 }
 
 pub struct Domains(Vec<Vec<Domain>>);
@@ -213,16 +254,14 @@ fn classes(scope: &Scope, model: &Model, ids: &[ColumnId]) -> Vec<usize> {
 }
 
 impl Sources<'_> {
-    /// Whether the CHECKs and rules that concern only this column allow the value.
+    /// Whether the CHECKs and assertions that concern only this column allow the value.
     fn allows(&self, id: ColumnId, value: &Value) -> bool {
         let mut own = self
             .model
             .laws
             .iter()
             .filter(|law| matches!(law.slots[..], [slot] if self.model.column_of(slot) == id));
-        let (table, column) = (&self.scope.tables[id.table].table.name, &self.scope.column(id).name);
         own.all(|law| self.probes.holds(&law.breach, &|_| value) != Some(true))
-            && self.constraints.is_none_or(|constraints| constraints.allows(table, column, value))
     }
 
     fn domain(&self, id: ColumnId, class: usize, evidence: &Evidence) -> Domain {
@@ -236,16 +275,24 @@ impl Sources<'_> {
             samples.iter().filter(|sample| kind.fit(sample).is_none()).cloned().collect();
         let is_like_odd = |hint: &&Value| odd.iter().any(|sample| is_alike(sample, hint));
         odd.extend(hints.iter().filter(is_like_odd).cloned().collect_vec());
-        let nullable = column.nullable && self.allows(id, &Value::Null);
-        let (plain, hinted, rare) = Default::default();
-        let mut domain = Domain { class, plain, hinted, rare, odd, kind, meant, nullable };
+        let table = &self.scope.tables[id.table].table.name;
+        let rule = self.constraints.map(|constraints| ColumnRule {
+            constraints: constraints.clone(),
+            table: table.clone(),
+            column: column.name.clone(),
+            answers: RefCell::default(),
+        });
+        let nullable = column.nullable
+            && self.allows(id, &Value::Null)
+            && rule.iter().all(|rule| rule.allows(&Value::Null));
+        let (plain, hinted, rare, reserve) = Default::default();
+        let mut domain = Domain { class, plain, hinted, rare, odd, kind, meant, nullable, reserve, rule };
         let usable = |values: &mut dyn Iterator<Item = Value>| {
             values
                 .filter_map(|value| domain.admit(&value))
                 .filter(|value| self.allows(id, value))
                 .collect_vec()
         };
-        let table = &self.scope.tables[id.table].table.name;
         let suggested =
             self.constraints.map_or(&[][..], |constraints| constraints.suggestions(table, &column.name));
         let hinted = usable(&mut hints.into_iter().unique());
@@ -264,15 +311,17 @@ impl Sources<'_> {
             true => Vec::new(),
             false => usable(&mut (0..plain_count).map(|nth| meant.plain(nth))),
         };
+        let mut reserve = Vec::new();
         if plain.len() < 2 {
             let stand_ins =
                 usable(&mut suggested.iter().cloned()).into_iter().chain(hinted.iter().chain(&rare).cloned());
-            plain = plain.into_iter().chain(stand_ins).unique().take(PLAIN_VALUES).collect();
+            plain = plain.into_iter().chain(stand_ins).unique().collect();
+            reserve = plain.split_off(plain.len().min(PLAIN_VALUES));
         }
         if plain.is_empty() {
             plain.push(kind.plain(0));
         }
-        (domain.plain, domain.hinted, domain.rare) = (plain, hinted, rare);
+        (domain.plain, domain.hinted, domain.rare, domain.reserve) = (plain, hinted, rare, reserve);
         domain
     }
 }

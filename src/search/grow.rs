@@ -173,7 +173,7 @@ impl Guide<'_> {
         let mut own = self.filters.iter().filter(|(column, _)| *column == id);
         own.all(|&(_, at)| {
             self.probes.truth(at, &|_| old) != Some(true) || self.probes.truth(at, &|_| new) == Some(true)
-        }) && self.rules_allow(id, new)
+        })
     }
 
     /// Adds rows that each point at the one before, for recursive queries and self-joins.

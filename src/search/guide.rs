@@ -7,7 +7,6 @@ use super::hints::Hints;
 use super::probes::Probes;
 use crate::oracle::Problem;
 use crate::query::{Atom, Binary, Expr, Model, Op};
-use crate::rules::Constraints;
 use crate::schema::Scope;
 use crate::state::{Cell, ColumnId, State};
 use crate::value::Value;
@@ -31,7 +30,6 @@ pub struct Guide<'a> {
     joined: Vec<ColumnId>,
     /// For each table, how many rows the rules ask for.
     pub(super) least_rows: Vec<usize>,
-    constraints: Option<&'a Constraints>,
 }
 
 pub(super) struct AtomGuide {
@@ -44,7 +42,7 @@ pub(super) struct AtomGuide {
 impl<'a> Guide<'a> {
     /// `samples` are some of the supplied rows.
     pub fn new(problem: &'a Problem<'a>, model: &'a Model, samples: &State) -> Self {
-        let (scope, constraints) = (&problem.scope, problem.rules.constraints.as_deref());
+        let (scope, constraints) = (&problem.scope, problem.rules.constraints.as_ref());
         let probes = Probes::new(scope, model, problem.limits);
         let atom_hints: Vec<Hints> = model.atoms.iter().map(|atom| Hints::of(&atom.expr, &probes)).collect();
         let domains = Domains::new(&Sources {
@@ -63,7 +61,7 @@ impl<'a> Guide<'a> {
             })
             .collect();
         let mut least_rows = vec![0; scope.tables.len()];
-        for (name, rows) in constraints.into_iter().flat_map(Constraints::least_rows) {
+        for (name, rows) in constraints.into_iter().flat_map(|constraints| constraints.least_rows()) {
             scope.table_named(name).into_iter().for_each(|table| least_rows[table] = rows);
         }
         let focus = focus(problem, model, &atoms);
@@ -88,7 +86,6 @@ impl<'a> Guide<'a> {
             seams: seams(model),
             joined,
             least_rows,
-            constraints,
         };
         let shown = model.values.iter().flat_map(Expr::slots).map(|slot| model.column_of(slot)).unique();
         guide.shown =
@@ -103,12 +100,6 @@ impl<'a> Guide<'a> {
     /// Stores the value if it suits the cell's column.
     pub fn set(&self, state: &mut State, cell: Cell, value: &Value) -> bool {
         self.domain(cell).admit(value).map(|value| state[cell] = value).is_some()
-    }
-
-    /// Whether the user's JSON Schema allows the value in that column.
-    pub(super) fn rules_allow(&self, id: ColumnId, value: &Value) -> bool {
-        let (table, column) = (&self.scope.tables[id.table].table.name, &self.scope.column(id).name);
-        self.constraints.is_none_or(|constraints| constraints.allows(table, column, value))
     }
 
     /// The cells of the same class that hold the same value as `cell`, itself included.

@@ -49,6 +49,8 @@ pub struct Search<'a> {
     generator: Generator<'a>,
     coverage: Coverage,
     summary: SearchSummary,
+    /// States to try before any is generated, the next one last.
+    stock: Vec<State>,
     generated: usize,
     last_news: usize,
     /// How many states may go by with nothing new.
@@ -113,6 +115,7 @@ impl<'a> Search<'a> {
             generator: Generator::new(guide, seed, effort(max_states).min(100.0)),
             coverage: Coverage::default(),
             summary: SearchSummary { seed, max_states, ..SearchSummary::default() },
+            stock: Vec::new(),
             generated: 0,
             last_news: 0,
             patience: patience(guide.model, max_states),
@@ -130,9 +133,25 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Sets states to try first. They do not count against the budget.
+    pub fn start_with(&mut self, oracle: &mut Oracle<'_>, states: impl DoubleEndedIterator<Item = State>) {
+        self.stock = states.rev().collect();
+        let idle = oracle.judge(&self.guide.scope.empty_state());
+        if let Verdict::Same(outputs) | Verdict::Differs(outputs) = idle {
+            self.idle_outputs = Some(outputs);
+        }
+    }
+
     /// The next state whose difference looks firm. If a closer look finds that it is not, ask again.
     pub fn next_difference(&mut self, oracle: &mut Oracle<'_>) -> Option<State> {
         let found = loop {
+            if let Some(state) = self.stock.pop().filter(|_| !oracle.problem.limits.is_overdue()) {
+                self.summary.bank_states += 1;
+                if self.is_strong_difference(oracle, &state) {
+                    break Ok(state);
+                }
+                continue;
+            }
             let stop = self.reason_to_stop(oracle);
             let is_due = |(_, since): &mut (State, usize)| {
                 stop.is_some() || self.generated >= *since + STATES_AFTER_WEAK
@@ -143,6 +162,7 @@ impl<'a> Search<'a> {
                 break Err(stop);
             }
             let state = self.generator.next(&self.coverage.approaches);
+            self.generated += 1;
             if self.is_strong_difference(oracle, &state) {
                 break Ok(state);
             }
@@ -178,7 +198,6 @@ impl<'a> Search<'a> {
     }
 
     fn is_strong_difference(&mut self, oracle: &mut Oracle<'_>, state: &State) -> bool {
-        self.generated += 1;
         if !self.tried.insert(FxBuildHasher.hash_one(state)) && self.cut_short == 0 {
             return false;
         }

@@ -1,7 +1,7 @@
-//! Makes new rows, and makes a changed state valid again: unique keys, parents, and the rows that rules demand.
+//! Makes new rows, and makes a changed state valid again: CHECKs, unique keys, parents, and the rows that rules demand.
 
 use rand::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Random;
 use super::guide::Guide;
@@ -49,7 +49,7 @@ impl Guide<'_> {
         count
     }
 
-    pub(super) fn point(&self, link: &Link, child: &mut Row, parent: &Row) {
+    pub fn point(&self, link: &Link, child: &mut Row, parent: &Row) {
         for &(column, target) in &link.pairs {
             if let Some(value) = self.domains[ColumnId { table: link.child, column }].admit(&parent[target]) {
                 child[column] = value;
@@ -97,7 +97,11 @@ impl Guide<'_> {
             (state.tables[table].len()..least).for_each(|_| self.push_lawful_row(state, table, &[], random));
         }
         for _ in 0..ROUNDS {
-            (0..state.tables.len()).for_each(|table| self.drop_repeated_keys(state, table));
+            for table in 0..state.tables.len() {
+                self.mend_laws(state, table, random);
+                self.mend_dependencies(state, table);
+                self.drop_repeated_keys(state, table);
+            }
             let mut changed = false;
             for link in self.scope.links.iter().filter(|link| !link.pairs.is_empty()) {
                 changed |= self.add_parents(state, link, random);
@@ -108,6 +112,40 @@ impl Guide<'_> {
         }
         (0..state.tables.len()).for_each(|table| self.drop_repeated_keys(state, table));
         self.scope.drop_orphans(state);
+    }
+
+    fn mend_laws(&self, state: &mut State, table: usize, random: &mut Random) {
+        if !self.model.laws.iter().any(|law| self.model.instances[law.instance] == table) {
+            return;
+        }
+        for row in 0..state.tables[table].len() {
+            let mut solver = Solver::new(self);
+            solver.obey_laws(table, row);
+            solver.solve(state, random);
+        }
+    }
+
+    /// Gives each row the dependent values of the first that shares what decides them.
+    fn mend_dependencies(&self, state: &mut State, table: usize) {
+        let (scoped, rows) = (&self.scope.tables[table], &mut state.tables[table]);
+        let dependencies = &scoped.table.dependencies;
+        // One change can call for another, along a chain of dependencies.
+        for _ in 0..dependencies.len().min(ROUNDS) {
+            let mut changed = false;
+            for pair in dependencies {
+                let [Ok(from), Ok(to)] = pair.map(|column| scoped.active.binary_search(&column)) else {
+                    continue;
+                };
+                let mut decided = FxHashMap::default();
+                for row in rows.iter_mut().filter(|row| !row[from].is_null() && !row[to].is_null()) {
+                    let first: &Value = decided.entry(row[from].clone()).or_insert_with(|| row[to].clone());
+                    changed |= std::mem::replace(&mut row[to], first.clone()) != *first;
+                }
+            }
+            if !changed {
+                return;
+            }
+        }
     }
 
     fn drop_repeated_keys(&self, state: &mut State, table: usize) {

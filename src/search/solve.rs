@@ -196,7 +196,7 @@ impl<'a> Solver<'a> {
                 _ => self.by_secant(goal, cell, group, state),
             };
             for value in candidates {
-                if !self.guide.rules_allow(cell.column_id(), &value) || !self.assign(state, group, &value) {
+                if !self.assign(state, group, &value) {
                     continue;
                 }
                 let score = self.score(goal, group, state);

@@ -69,11 +69,13 @@ pub struct SearchSummary {
     pub seed: u64,
     /// The most states that it was allowed to generate.
     pub max_states: usize,
-    /// Generated states that were valid and on which both queries ran.
+    /// How many of a bank's states were taken up before any was generated.
+    pub bank_states: usize,
+    /// States, generated or from a bank, that were valid and on which both queries ran.
     pub states_tested: usize,
     /// Those of them in which a row passed a query's joins and filters.
     pub states_with_rows: usize,
-    /// The other generated states, by reason.
+    /// The other states, by reason.
     pub rejections: BTreeMap<String, usize>,
     /// Why it ended.
     pub stopped: Stop,

@@ -19,8 +19,8 @@ pub use saved::{SUITE_JSON, report_file};
 pub use summary::{Accuracy, Funnel, Level, SuiteSummary, SuspectGold, SystemSummary};
 
 use crate::batch;
-use crate::dataset::{self, BadLine, Databases, Defaults, Entry, Origin};
-
+use crate::dataset::manifest::MANIFEST;
+use crate::dataset::{self, BadLine, Bank, Databases, Defaults, Entry, Origin};
 use crate::error::{Error, Result};
 use crate::evidence::Timing;
 use crate::options::Options;
@@ -41,6 +41,7 @@ pub struct Suite {
     pub(crate) defaults: Defaults,
     jobs: usize,
     pub(crate) shard: Option<Shard>,
+    pub(crate) bank: Option<PathBuf>,
 }
 
 /// A suite whose files have been read.
@@ -64,6 +65,7 @@ impl Suite {
             defaults: Defaults::default(),
             jobs: batch::every_core(),
             shard: None,
+            bank: None,
         }
     }
 
@@ -107,6 +109,11 @@ impl Suite {
         self
     }
 
+    /// Tries the states of a bank's folder before any is generated.
+    pub fn bank(self, folder: impl AsRef<Path>) -> Self {
+        Self { bank: Some(folder.as_ref().to_owned()), ..self }
+    }
+
     /// Sets the number of threads. The default is one for each core.
     pub fn jobs(self, jobs: usize) -> Self {
         Self { jobs, ..self }
@@ -139,7 +146,13 @@ impl Suite {
             entries.iter().map(|entry| &entry.origin).unique(),
             &defaults.options,
         )?;
-        let (run, warnings) = (Run::pin(&self.files(), &entries, self.shard)?, repeated_ids(&entries));
+        let mut warnings = repeated_ids(&entries);
+        if let Some(folder) = &self.bank {
+            warnings.extend(Bank::open(folder)?.0.supply(folder, &mut entries)?);
+        }
+        let manifest = self.bank.as_ref().map(|folder| folder.join(MANIFEST));
+        let files = self.files().into_iter().chain(manifest.as_deref().map(|manifest| ("bank", manifest)));
+        let run = Run::pin(&files.collect_vec(), &entries, self.shard)?;
         let without_rules = entries.iter().filter(|entry| entry.case.rules.is_empty()).count();
         let is_ours = |line| self.shard.is_none_or(|shard| shard.has(line));
         entries.retain(|entry| is_ours(entry.line));

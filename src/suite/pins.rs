@@ -30,7 +30,7 @@ pub struct Run {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Input {
-    /// `cases`, `gold`, `predictions` or `database`.
+    /// `cases`, `gold`, `predictions`, `bank` (its manifest) or `database`.
     pub role: String,
     /// Its name, without its folder.
     pub name: String,
@@ -101,7 +101,8 @@ impl Run {
         for Entry { case, options, system, .. } in entries {
             add(&serde_json::to_string(&(options, system))
                 .map_err(|error| Error::Internal(error.to_string()))?);
-            case.rules.texts().for_each(&mut add);
+            let (constraints, assertions) = case.rules.as_text();
+            constraints.iter().chain(&assertions).for_each(|text| add(text));
         }
         Ok(Self { inputs, settings_sha256: hex::encode(hasher.finalize()), shard, complete: true })
     }

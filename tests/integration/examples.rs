@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::common::{BINARY, Folder, Run, files_below, in_project};
 
-fn beside_examples() -> Folder {
+pub fn beside_examples() -> Folder {
     let (folder, project) = (Folder::new(), in_project(""));
     for file in files_below(Path::new(&in_project("examples"))) {
         folder.write(file.strip_prefix(&project).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
@@ -88,6 +88,8 @@ fn help_has_examples_and_the_version_is_the_crates() {
         &["roundtrip"],
         &["lint"],
         &["merge"],
+        &["bank"],
+        &["mine"],
     ] {
         folder.run(&[command, &["--help"]].concat()).exits(0).says("Examples:");
     }

@@ -2,14 +2,17 @@
 
 mod audit;
 mod bad_input;
+mod banks;
 mod cases;
 mod common;
 mod denial;
+mod evidence;
 mod examples;
 mod formats;
 mod generated;
 mod lint;
 mod long_runs;
+mod mine;
 mod pipes;
 mod properties;
 mod public_data;

@@ -1,0 +1,37 @@
+//! A whole database's tables, for states that serve any query.
+
+use crate::error::{Error, Result};
+use crate::oracle::{Oracle, Problem, Rigor};
+use crate::query::Model;
+use crate::search::{Guide, Random};
+use crate::state::{State, TableRows};
+
+pub struct World<'a> {
+    pub guide: Guide<'a>,
+    oracle: Oracle<'a>,
+    /// Why the last state that was turned away is not valid.
+    pub objection: String,
+}
+
+/// A valid state: the rows to insert, and those that the tables then hold.
+#[derive(Clone)]
+pub struct Admitted {
+    pub state: State,
+    pub tables: Vec<TableRows>,
+}
+
+impl<'a> World<'a> {
+    /// It is shown none of the supplied rows, so that a bank can be published where they cannot.
+    pub fn new(name: &str, problem: &'a Problem<'a>, model: &'a Model) -> Result<Self> {
+        let oracle = Oracle::new(problem, Rigor::Full).map_err(|failure| Error::input(name, failure))?;
+        let guide = Guide::new(problem, model, &problem.scope.empty_state());
+        Ok(Self { guide, oracle, objection: String::new() })
+    }
+
+    /// The state with its keys and parents mended, if it is then valid.
+    pub fn admit(&mut self, mut state: State, random: &mut Random) -> Option<Admitted> {
+        self.guide.repair(&mut state, random);
+        self.oracle.validate(&state).map_err(|rejection| self.objection = rejection.to_string()).ok()?;
+        Some(Admitted { tables: self.guide.scope.labelled(self.oracle.rows_at_rest(&state)), state })
+    }
+}

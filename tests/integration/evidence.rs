@@ -1,0 +1,172 @@
+//! Evidence on models' answers, and the seven integrity rules.
+
+use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
+
+use crate::common::{Folder, column};
+use crate::examples::beside_examples;
+use crate::formats::assert_passes;
+
+const EXAMPLE: &str = "examples/evidence";
+
+#[test]
+fn the_example_verifies_has_every_status_and_is_current() {
+    let folder = beside_examples();
+    assert_passes("verification", &folder.run(&["bank", "verify", EXAMPLE, "--json"]).exits(0).json());
+    folder.run(&["bank", "verify", "examples/evidence/bank"]).exits(0);
+    let counts = &folder.json("examples/evidence/manifest.json")["counts"];
+    for status in ["refuted", "preserved", "no_rewrite", "unsupported", "error"] {
+        assert!(counts[status].as_u64() > Some(0), "{status}");
+    }
+    let tied = &folder.json("examples/evidence/evidence/one_best_student.json");
+    assert!(tied["evidence"][0]["status"] == "preserved" && tied["evidence"][0]["tie_states"] != json!([]));
+    assert_passes("evidence", tied);
+    assert_passes("corpus", &folder.json("examples/evidence/corpus/shop.json"));
+
+    let committed = folder.snapshot(EXAMPLE);
+    let inputs = ["--corpus", "examples/evidence/corpus", "--runs", "examples/evidence/runs"];
+    folder.run(&[&["bank", "evaluate", "--search", "--output-dir", EXAMPLE], &inputs[..]].concat()).exits(0);
+    assert!(folder.snapshot(EXAMPLE) == committed, "the example is stale; CONTRIBUTING.md has the command");
+}
+
+fn edit(folder: &Folder, path: &str, change: impl FnOnce(&mut Json)) {
+    let path = format!("{EXAMPLE}/{path}");
+    let mut document = folder.json(&path);
+    change(&mut document);
+    folder.write(&path, document.to_string());
+}
+
+/// Lists the files as they now are, as someone would who meant to pass off a change.
+fn reseal(folder: &Folder) {
+    let files = folder
+        .snapshot(EXAMPLE)
+        .into_iter()
+        .map(|(path, bytes)| (path.display().to_string(), hex::encode(Sha256::digest(bytes))));
+    let files: Json = files.filter(|(path, _)| path != "manifest.json").collect();
+    edit(folder, "manifest.json", |manifest| manifest["files"] = files);
+}
+
+#[track_caller]
+fn assert_breaks(rule: &str, named: &str, is_resealed: bool, damage: impl FnOnce(&Folder)) {
+    let folder = beside_examples();
+    damage(&folder);
+    if is_resealed {
+        reseal(&folder);
+    }
+    let run = folder.run(&["bank", "verify", EXAMPLE]).exits(1);
+    assert!(run.stdout.lines().any(|line| line.contains(rule) && line.contains(named)), "{}", run.stdout);
+}
+
+#[test]
+fn a_changed_missing_or_unlisted_file_is_named() {
+    let remove = |path: &'static str| {
+        move |folder: &Folder| std::fs::remove_file(folder.path(&format!("{EXAMPLE}/{path}"))).unwrap()
+    };
+    assert_breaks("rule 1", "evidence/buyers.json has changed", false, |folder| {
+        edit(folder, "evidence/buyers.json", |_| {})
+    });
+    assert_breaks("rule 1", "bank/states/shop.jsonl is missing", false, remove("bank/states/shop.jsonl"));
+    assert_breaks("rule 1", "manifest.json is missing", false, remove("manifest.json"));
+    assert_breaks("rule 1", "runs/extra.txt is not listed", false, |folder| {
+        folder.write("examples/evidence/runs/extra.txt", "");
+    });
+    assert_breaks("rule 6", "buyers", true, remove("evidence/buyers.json"));
+}
+
+#[test]
+fn each_rule_holds_against_a_resealed_manifest() {
+    let hasty = |change: fn(&mut Json)| {
+        move |folder: &Folder| edit(folder, "evidence/buyers.json", |file| change(&mut file["evidence"][1]))
+    };
+    assert_breaks("rule 2", "refuted", true, |folder| {
+        edit(folder, "manifest.json", |own| own["counts"]["refuted"] = json!(0))
+    });
+    assert_breaks("rule 3", "no witness", true, hasty(|record| record["witness"] = Json::Null));
+    assert_breaks(
+        "rule 3",
+        "does not replay",
+        true,
+        hasty(|record| record["witness"]["candidate_rows"] = json!([])),
+    );
+    assert_breaks(
+        "rule 3",
+        "yet has refuting states",
+        true,
+        hasty(|record| record["status"] = json!("no_rewrite")),
+    );
+    assert_breaks(
+        "rule 4",
+        "the bank gives refuted",
+        true,
+        hasty(|record| {
+            (record["status"], record["witness"], record["refuting_states"]) =
+                (json!("preserved"), Json::Null, json!([]));
+        }),
+    );
+    assert_breaks("rule 4", "no proof", true, |folder| {
+        edit(folder, "evidence/buyers.json", |own| own["caveat"] = json!("Proved."))
+    });
+    assert_breaks("rule 5", "digest abc", true, hasty(|record| record["model_digest"] = json!("abc")));
+    assert_breaks("rule 6", "has no run for best_marks", true, |folder| {
+        let path = "examples/evidence/runs/example-hasty.jsonl";
+        folder.write(path, folder.read(path).split_once('\n').unwrap().1);
+    });
+    assert_breaks("rule 7", "buyers.json has a stale corpus_sha256", true, |folder| {
+        edit(folder, "corpus/shop.json", |own| own["note"] = json!(1))
+    });
+    assert_breaks("rule 7", "buyers.json has a stale state_bank_sha256", true, |folder| {
+        let path = "examples/evidence/bank/states/shop.jsonl";
+        folder.write(path, folder.read(path) + "\n");
+    });
+    assert_breaks("rule 3", "fixed_0 is not valid", true, |folder| {
+        let path = "examples/evidence/bank/states/shop.jsonl";
+        folder.write(path, folder.read(path).replacen("\"value\":\"4\"", "\"value\":\"-4\"", 1));
+    });
+}
+
+#[test]
+fn no_answer_is_dropped() {
+    let folder = Folder::new();
+    let families = ["../a", "b", "c"].map(|id| json!({"id": id, "reference_sql": "SELECT a FROM t"}));
+    folder.write(
+        "corpus.json",
+        json!({"schema": "s", "ddl": ["CREATE TABLE t (a INTEGER)"], "families": families}).to_string(),
+    );
+    let runs = [
+        json!({"family": "../a", "model": "m:7b", "model_digest": "1", "raw_response": {"message": {"content": "SELECT DISTINCT a AS b FROM t"}}}),
+        json!({"family": "b", "model": "m:7b", "model_digest": "1", "candidate_sql": "DELETE FROM t", "prompt": "kept"}),
+        json!({"family": "b", "model": "m:7b", "model_digest": "2", "candidate_sql": "SELECT a FROM t WHERE a IS NULL OR json_extract('x' || a, '$')"}),
+    ];
+    runs.iter().for_each(|run| assert_passes("run_record", run));
+    let evaluate = |runs: &[Json]| {
+        folder.write_lines("runs.jsonl", runs).run(&[
+            "bank",
+            "evaluate",
+            "--corpus",
+            "corpus.json",
+            "--runs",
+            "runs.jsonl",
+            "--output-dir",
+            "out",
+        ])
+    };
+    evaluate(&runs).exits(0).says("m:7b (2)");
+    folder.run(&["bank", "verify", "out"]).exits(0);
+    let evidence = folder
+        .snapshot("out/evidence")
+        .into_iter()
+        .map(|(_, bytes)| serde_json::from_slice::<Json>(&bytes).unwrap()["evidence"].take());
+    let evidence: Vec<Json> = evidence.collect();
+    let statuses: Json = evidence.iter().map(|records| column(records, "status")).collect();
+    assert_eq!(statuses, json!([["refuted", "error"], ["unsupported", "error"], ["error", "error"]]));
+    assert_eq!(evidence[0][0]["witness"]["interface_equal"], false);
+    assert!(
+        folder
+            .snapshot("out/runs")
+            .iter()
+            .any(|(_, bytes)| String::from_utf8_lossy(bytes).contains("\"prompt\":\"kept\""))
+    );
+
+    evaluate(&[runs[0].clone(), runs[0].clone()]).exits(2).says("record 2: it is a second answer");
+    evaluate(&[json!({"family": "z", "model": "m"})]).exits(2).says("the family z is not in the corpus");
+}
