@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::cancel::{self, Cancellation};
 use crate::error::{Error, Result};
 
 /// Queries are parsed and printed recursively, and SQLite takes them a thousand levels deep.
@@ -31,8 +32,9 @@ pub fn run<Item: Sync, Scratch: Default, Done: Send>(
     work: impl Fn(&mut Scratch, &Item) -> Result<Done> + Sync,
     on_each: &(dyn Fn(&Item, &Result<Done>) -> ControlFlow<()> + Sync),
 ) -> Result<Vec<Result<Done>>> {
-    let next = AtomicUsize::new(0);
+    let (next, cancellation) = (AtomicUsize::new(0), Cancellation::current());
     let worker = || {
+        cancellation.adopt();
         let (mut scratch, mut finished) = (Scratch::default(), Vec::new());
         loop {
             let at = next.fetch_add(1, Ordering::Relaxed);
@@ -41,7 +43,7 @@ pub fn run<Item: Sync, Scratch: Default, Done: Send>(
                 scratch = Scratch::default();
                 Err(Error::Internal("the check panicked".to_owned()))
             });
-            if on_each(item, &result).is_break() {
+            if on_each(item, &result).is_break() || cancel::is_cancelled() {
                 next.fetch_max(items.len(), Ordering::Relaxed);
             }
             finished.push((at, result));

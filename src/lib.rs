@@ -32,16 +32,19 @@
 mod bank;
 mod batch;
 mod calendar;
+mod cancel;
 mod cause;
 mod check;
 mod cli;
 mod compare;
 mod dataset;
 mod engine;
+mod environment;
 mod error;
 mod evidence;
 #[cfg(test)]
 mod formats;
+mod grade;
 mod lint;
 #[cfg(feature = "measure")]
 #[doc(hidden)]
@@ -52,12 +55,15 @@ mod options;
 mod oracle;
 mod output;
 mod pipe;
+#[cfg(feature = "python")]
+mod python;
 mod query;
 mod roundtrip;
 mod rules;
 mod schema;
 mod scores;
 mod search;
+mod server;
 mod shrink;
 mod state;
 mod suite;

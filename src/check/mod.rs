@@ -46,7 +46,16 @@ pub fn examine(database: &Database, case: &Case, options: &Options) -> Result<(C
     let (mut report, mut workings) = (setup::blank_report(case, options)?, Workings::default());
     match setup::problem(&source, case, options, report.comparison)? {
         _ if report.abstention.is_some() => report.status = Status::Abstained,
-        Ok(problem) => workings = investigate(&source, &problem, case, options, &mut report)?,
+        Ok(problem) => {
+            workings = investigate(
+                &source,
+                &problem,
+                Supplied::read(&source, &problem)?,
+                case,
+                options,
+                &mut report,
+            );
+        }
         Err(error) => record_error(&mut report, error),
     }
     report.headline = evidence::headline(&report);
@@ -63,21 +72,22 @@ fn record_error(report: &mut CaseReport, error: QueryError) {
     report.error = Some(error);
 }
 
-fn investigate(
+pub fn investigate(
     source: &Source,
     problem: &Problem<'_>,
+    supplied: Supplied,
     case: &Case,
     options: &Options,
     report: &mut CaseReport,
-) -> Result<Workings> {
+) -> Workings {
     let mut oracle = match Oracle::new(problem, Rigor::Full) {
         Ok(oracle) => oracle,
         Err(failure) => {
             record_error(report, QueryError::new(None, failure));
-            return Ok(Workings::default());
+            return Workings::default();
         }
     };
-    let supplied = Supplied::read(source, problem)?;
+
     report.original_state = supplied.summary();
     report.warnings = [setup::warnings(problem), supplied.warnings.clone()].concat();
 
@@ -120,10 +130,10 @@ fn investigate(
     if report.status != Status::CounterexampleFound {
         report.warnings.extend(gaps(&model, report.search.stopped));
     }
-    Ok(Workings {
+    Workings {
         supplied: supplied.results,
         parting: [0, 1].map(|side| model.parting_parts(side).cloned().collect()),
-    })
+    }
 }
 
 fn record_no_finding(

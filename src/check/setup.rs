@@ -112,7 +112,18 @@ pub fn problem<'a>(
         Err(reason) => return Ok(Err(QueryError::new(None, Failure::new(Category::VirtualTable, reason)))),
     };
     let (sorted, table_names) = (sorted(case), shown_to_rules(source, rules));
-    Ok(Ok(Problem { scope, queries, as_written, sorted, comparison, rules, assertions, table_names, limits }))
+    Ok(Ok(Problem {
+        scope,
+        queries,
+        as_written,
+        sorted,
+        comparison,
+        rules,
+        assertions,
+        table_names,
+        limits,
+        candidate_must_finish: false,
+    }))
 }
 
 /// The scope of some queries under the rules, and the assertions that its states could break.
@@ -165,6 +176,7 @@ pub fn whole_database<'a>(source: &Source, rules: &'a Rules, options: &Options) 
         assertions,
         table_names: shown_to_rules(source, rules),
         limits: Limits { deadline: None, ..options.limits()? },
+        candidate_must_finish: false,
     })
 }
 

@@ -28,7 +28,6 @@ pub struct Supplied {
     pub warnings: Vec<String>,
     /// `None` if the queried tables have no rows.
     pub results: Option<Results>,
-    /// What a witness among the rows should show, if the results are not the same.
     aim: Option<Aim>,
     /// All of the rows, if there is an aim and they are few.
     whole: Option<State>,
@@ -42,7 +41,8 @@ fn is_real(failure: &Failure) -> bool {
     !failure.category.is_limit() && failure.category != Category::Overflow
 }
 
-fn aim_of(source: &Source, problem: &Problem<'_>, results: &Results) -> Option<Aim> {
+/// What a witness among the rows should show, if the results are not the same.
+pub fn aim_of(source: &Source, problem: &Problem<'_>, results: &Results) -> Option<Aim> {
     let outputs = match results {
         [Ok(reference), Ok(candidate)] if !problem.comparison.same(reference, candidate) => {
             [reference.clone(), candidate.clone()]
@@ -61,7 +61,8 @@ fn aim_of(source: &Source, problem: &Problem<'_>, results: &Results) -> Option<A
 }
 
 impl Supplied {
-    pub fn read(source: &Source, problem: &Problem<'_>) -> Result<Self> {
+    /// Only the values that guide the search.
+    pub fn sampled(source: &Source, problem: &Problem<'_>) -> Result<Self> {
         let scope = &problem.scope;
         let mut supplied =
             Self { samples: State::default(), warnings: Vec::new(), results: None, aim: None, whole: None };
@@ -71,6 +72,11 @@ impl Supplied {
                 .tables
                 .push(unless_storage(source, source.first_rows(table, SAMPLE_ROWS))?.unwrap_or_default());
         }
+        Ok(supplied)
+    }
+
+    pub fn read(source: &Source, problem: &Problem<'_>) -> Result<Self> {
+        let (scope, mut supplied) = (&problem.scope, Self::sampled(source, problem)?);
         if !scope
             .tables
             .iter()

@@ -2,10 +2,11 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
-use super::{banks, lints, pipes, suites};
+use super::{banks, lints, pipes, serving, suites};
 use crate::batch;
 use crate::compare::{Compare, Ordering};
 use crate::dataset::{Databases, Defaults, Origin};
@@ -80,6 +81,9 @@ pub enum Command {
     /// Find rules that a database's rows pass, for you to review
     #[command(after_help = banks::MINE_EXAMPLES)]
     Mine(banks::MineFlags),
+    /// Serve the SQL debugging environment over HTTP and WebSocket
+    #[command(after_help = serving::SERVE_EXAMPLES)]
+    Serve(serving::ServeFlags),
 }
 
 #[derive(Args)]
@@ -246,6 +250,11 @@ pub enum FailOn {
     AnyCounterexample,
     /// Every status but agreement
     AnyProblem,
+}
+
+pub fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be more than 0 seconds")
 }
 
 impl FailOn {

@@ -4,6 +4,7 @@ mod banks;
 mod flags;
 mod lints;
 mod pipes;
+mod serving;
 mod suites;
 
 use std::ffi::OsString;
@@ -45,6 +46,7 @@ pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Roundtrip(flags) => pipes::run_roundtrip(flags),
         Command::Bank(command) => banks::run_bank(command),
         Command::Mine(flags) => banks::run_mine(flags),
+        Command::Serve(flags) => serving::run_serve(flags),
     };
     // A worker has a deep stack, and turns a panic into an error.
     let finished =

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args, Subcommand};
 
-use super::flags::{FailOn, ManyFlags, RunFlags, SourceFlags};
+use super::flags::{FailOn, ManyFlags, RunFlags, SourceFlags, seconds};
 use super::{Exit, idle_gate};
 use crate::dataset;
 use crate::error::{Error, Result};
@@ -71,11 +71,6 @@ pub struct RoundTripFlags {
     no_pipes: bool,
     #[command(flatten)]
     run: RunFlags,
-}
-
-fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("it must be more than 0 seconds")
 }
 
 pub fn run_pipe(command: &PipeCommand) -> Result<Exit> {

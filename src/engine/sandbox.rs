@@ -150,6 +150,10 @@ impl Sandbox {
         Ok(State { tables: scope.tables.iter().map(rows_of).collect::<Result<_, Failure>>()? })
     }
 
+    pub fn step_limit(&self) -> u64 {
+        self.prepared.session().limits().steps
+    }
+
     pub fn limit_steps(&self, steps: u64) {
         self.prepared.session().limit_steps(steps);
     }

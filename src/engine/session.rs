@@ -15,8 +15,8 @@ use super::authorizer::{self, Findings, Policy};
 use super::failure::{Category, Failure};
 use super::{math, process};
 use crate::state::Output;
-use crate::tokens;
 use crate::value::Value;
+use crate::{cancel, tokens};
 
 const STEPS_A_TICK: u64 = 100;
 
@@ -44,7 +44,7 @@ impl Limits {
     }
 
     pub fn is_overdue(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        is_past(self.deadline)
     }
 }
 
@@ -62,13 +62,13 @@ thread_local! {
     static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
-fn past_deadline() -> bool {
-    DEADLINE.get().is_some_and(|deadline| Instant::now() >= deadline)
+fn is_past(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| Instant::now() >= deadline) || cancel::is_cancelled()
 }
 
 fn should_interrupt() -> bool {
     TICKS_LEFT.set(TICKS_LEFT.get().saturating_sub(1));
-    TICKS_LEFT.get() == 0 || past_deadline()
+    TICKS_LEFT.get() == 0 || is_past(DEADLINE.get())
 }
 
 pub struct Session {

@@ -61,7 +61,13 @@ fn confirm(problem: &Problem<'_>, witness: &Witness, script: &str) -> Option<[Re
                     || fresh.count_orphans(scope, link).is_ok_and(|count| count == 0)
             })
     };
-    let outputs = problem.texts().map(|sql| fresh.query(sql));
+    let outputs = [0, 1].map(|side| match &witness.shown {
+        // It had fewer steps than a fresh database would give it.
+        Shown::CandidateFailure(_, failure) if side == 1 && failure.category.is_limit() => {
+            Err(failure.clone())
+        }
+        _ => fresh.query(&problem.queries[side].sql),
+    });
     let is_shown = match (&witness.shown, &outputs) {
         (Shown::Difference(expected, _), [Ok(reference), Ok(candidate)]) => {
             comparison.same(&expected[0], reference)

@@ -17,6 +17,12 @@ use crate::schema::{Scope, ScopedTable};
 use crate::state::{Output, State, TableRows};
 use crate::tokens;
 
+/// A candidate that must finish has this many steps on a state of up to this many rows, and more if the reference
+/// needs many. On larger states an honest query may be slow.
+const FAIR_STEPS: u64 = 500_000;
+const FAIR_ROWS: usize = 24;
+const STEPS_OF_REFERENCE: u64 = 50;
+
 /// Everything that is fixed while one pair of queries is checked.
 pub struct Problem<'a> {
     pub scope: Scope,
@@ -31,6 +37,8 @@ pub struct Problem<'a> {
     /// Every table of the database, which is what rules are shown.
     pub table_names: Vec<String>,
     pub limits: Limits,
+    /// Whether it counts as a failure of the candidate if it alone overflows or passes a limit on a small state.
+    pub candidate_must_finish: bool,
 }
 
 impl Problem<'_> {
@@ -129,6 +137,21 @@ impl Runner {
     fn run_both(&mut self) -> [Result<Output, Failure>; 2] {
         self.queries.map(|query| self.sandbox.run(query))
     }
+
+    /// The same, with the candidate under a limit of its own.
+    fn run_fairly(&mut self) -> [Result<Output, Failure>; 2] {
+        let (limit, before) = (self.sandbox.step_limit(), self.sandbox.steps_spent());
+        let reference = self.sandbox.run(self.queries[0]);
+        let own = if reference.is_ok() {
+            FAIR_STEPS + STEPS_OF_REFERENCE * (self.sandbox.steps_spent() - before)
+        } else {
+            limit
+        };
+        self.sandbox.limit_steps(own);
+        let candidate = self.sandbox.run(self.queries[1]);
+        self.sandbox.limit_steps(limit);
+        [reference, candidate]
+    }
 }
 
 pub struct Oracle<'a> {
@@ -180,7 +203,7 @@ impl<'a> Oracle<'a> {
     }
 
     pub fn judge(&mut self, state: &State) -> Verdict {
-        let verdict = self.admit(state).and_then(|()| self.compare());
+        let verdict = self.admit(state).and_then(|()| self.compare(state));
         // States are built with their foreign keys whole, so SQLite only checks those that could be findings.
         let checked = verdict.and_then(|verdict| match verdict {
             Verdict::Same(_) => Ok(verdict),
@@ -271,10 +294,14 @@ impl<'a> Oracle<'a> {
         self.problem.table_names.iter().map(whole).collect()
     }
 
-    fn compare(&mut self) -> Result<Verdict, Rejection> {
+    fn compare(&mut self, state: &State) -> Result<Verdict, Rejection> {
         let comparison = &self.problem.comparison;
-        let outputs = match self.main.run_both() {
+        let must_finish = self.problem.candidate_must_finish && state.row_count() <= FAIR_ROWS;
+        let outputs = match if must_finish { self.main.run_fairly() } else { self.main.run_both() } {
             [Ok(reference), Ok(candidate)] => [reference, candidate],
+            [Ok(reference), Err(failure)] if must_finish && failure.category != Category::Deadline => {
+                return Ok(Verdict::CandidateFails(reference, failure));
+            }
             [Err(failure), _] | [_, Err(failure)] if is_unfinished(&failure) => {
                 return Err(Rejection::Unfinished(failure));
             }

@@ -57,7 +57,7 @@ pub fn csv(report: &SuiteReport) -> Result<String> {
 }
 
 /// XML 1.0 has no way to write most control characters, nor the last two of the basic plane.
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let text = text.lines().map(printable).join("\n").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -8,6 +8,8 @@ mod html;
 pub mod iteration;
 mod journal;
 mod markdown;
+#[cfg(feature = "python")]
+mod notebook;
 mod notes;
 mod rates;
 mod sealed;
@@ -16,6 +18,8 @@ pub mod terminal;
 
 pub use files::{check_destination, check_file_destination, check_writable};
 pub use journal::Journal;
+#[cfg(feature = "python")]
+pub use notebook::case_as_html;
 pub use sealed::check_sealed_destination;
 
 pub fn to_json(report: &impl serde::Serialize) -> crate::error::Result<String> {

@@ -134,11 +134,20 @@ pub(super) fn table(grid: &Grid) -> String {
     lines.join("\n") + "\n"
 }
 
-pub fn case(report: &CaseReport, folder: &Path) -> String {
+fn case_blocks(report: &CaseReport) -> Vec<String> {
     let mut blocks = vec![styled(colour_of(report.status).bold(), &report.headline) + "\n"];
     blocks.extend(grid::of(report).iter().map(table));
     blocks.push(notes::of_case(report).iter().map(|note| printable(note) + "\n").collect());
-    let path = shell_word(&folder.join(CASE_JSON));
+    blocks
+}
+
+#[cfg(feature = "python")]
+pub fn case_without_colour(report: &CaseReport) -> String {
+    anstream::adapter::strip_str(case_blocks(report).join("\n").trim_end()).to_string()
+}
+
+pub fn case(report: &CaseReport, folder: &Path) -> String {
+    let (mut blocks, path) = (case_blocks(report), shell_word(&folder.join(CASE_JSON)));
     blocks.push(match report.fixture {
         Some(_) => format!("Replay it: isitright replay --report {path}\n"),
         None => format!("Report: {path}\n"),

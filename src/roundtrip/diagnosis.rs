@@ -79,7 +79,7 @@ impl MismatchType {
 }
 
 /// Why a round trip changed a query.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Diagnostics {
     pub mismatch_type: MismatchType,
     /// False if only the search shows the difference.
@@ -90,8 +90,8 @@ pub struct Diagnostics {
     /// How the query that came back is built otherwise, the likeliest cause first.
     pub ast_diff: Vec<String>,
     /// The likeliest first.
-    pub suspected_rules: Vec<&'static str>,
-    pub fix_hint: &'static str,
+    pub suspected_rules: Vec<String>,
+    pub fix_hint: String,
 }
 
 fn mismatch_type(report: &CaseReport, a: &Output, b: &Output) -> MismatchType {
@@ -133,8 +133,9 @@ pub fn diagnose(report: &CaseReport, [a, b]: [&Output; 2], parting: &[Vec<Part>;
             .map(|change| change.rule)
             .chain(usual.iter().copied())
             .unique()
+            .map(str::to_owned)
             .collect(),
         ast_diff: changes.into_iter().map(|change| change.text).collect(),
-        fix_hint,
+        fix_hint: fix_hint.to_owned(),
     }
 }

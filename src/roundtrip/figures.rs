@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::state::{Output, Row};
 use crate::value::Value;
@@ -29,7 +29,7 @@ pub fn sets_match([a, b]: [&Output; 2]) -> bool {
 }
 
 /// Figures on the gold query's result, A, and that of the query that came back, B.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Figures {
     /// Whether they are the same set of rows.
     r#match: bool,

@@ -31,7 +31,7 @@ pub enum Outcome {
 }
 
 /// What stopped a round trip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[schemars(rename = "RoundTripError")]
 pub enum ErrorCategory {
@@ -89,10 +89,10 @@ impl From<Category> for ErrorCategory {
 }
 
 /// One query's round trip.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     /// The version of this format.
-    pub schema_version: &'static str,
+    pub schema_version: String,
     pub question_id: QuestionId,
     pub db_id: Option<String>,
     pub question: Option<String>,
@@ -121,7 +121,7 @@ pub struct Record {
     /// The first operator at which a prefix of the pipe is no valid query.
     pub bad_operator: Option<Operator>,
     /// Constructs in the gold query or the pipe that outside translators are known to break.
-    pub known_issues: Vec<&'static str>,
+    pub known_issues: Vec<String>,
     /// Where the pipe leans on SQLite's meaning.
     pub not_portable: Vec<Unportable>,
     pub deep_check: Option<DeepCheck>,
@@ -130,7 +130,7 @@ pub struct Record {
 }
 
 /// What `check` made of the two queries.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct DeepCheck {
     pub status: Status,
     pub validity: Option<Validity>,
@@ -160,7 +160,7 @@ impl Record {
         let [db_id, question, evidence] =
             [&self.db_id, &self.question, &self.evidence].map(|text| text.as_deref().unwrap_or(""));
         Some(GoldenPair {
-            schema_version: self.schema_version,
+            schema_version: &self.schema_version,
             question_id: &self.question_id,
             db_id,
             question,

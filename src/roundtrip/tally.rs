@@ -56,9 +56,7 @@ pub struct Fix<'a> {
 pub fn fixes(records: &[Record]) -> Vec<Fix<'_>> {
     let subject = |record: &Record| match (record.outcome, &record.diagnostics) {
         (Outcome::KnownIssue, _) => record.known_issues.first().map(|tag| format!("known issue {tag}")),
-        (Outcome::Mismatch, Some(diagnostics)) => {
-            diagnostics.suspected_rules.first().map(|rule| (*rule).to_owned())
-        }
+        (Outcome::Mismatch, Some(diagnostics)) => diagnostics.suspected_rules.first().cloned(),
         (Outcome::Error, _) if record.is_runnable() => {
             record.error_category.map(|category| format!("error {category}"))
         }

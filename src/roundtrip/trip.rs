@@ -54,7 +54,7 @@ pub fn blank_record(job: &RoundTrip, question: &Question) -> Record {
     let gold_sql = question.sql.clone().ok();
     let hardness = || scores::hardness_of(gold_sql.as_ref()?);
     Record {
-        schema_version: SCHEMA_VERSION,
+        schema_version: SCHEMA_VERSION.to_owned(),
         question_id: question.id.clone(),
         db_id: question.db_id.clone(),
         question: question.text.clone(),
@@ -94,8 +94,12 @@ impl Worker {
         let gold_words =
             record.gold_sql.iter().flat_map(|sql| tokens::scan(sql)).map(|token| token.text).collect_vec();
         let pipe_words = record.pipe_sql.as_deref().map(pipe::words).unwrap_or_default();
-        record.known_issues =
-            [gold_words, pipe_words].iter().flat_map(|words| known_issues::tags(words)).unique().collect();
+        record.known_issues = [gold_words, pipe_words]
+            .iter()
+            .flat_map(|words| known_issues::tags(words))
+            .unique()
+            .map(str::to_owned)
+            .collect();
         let is_outside = job.decompiler.is_some() || job.transpiler.is_some();
         if record.outcome == Outcome::Mismatch && is_outside && !record.known_issues.is_empty() {
             record.outcome = Outcome::KnownIssue;

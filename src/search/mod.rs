@@ -178,6 +178,9 @@ impl<'a> Search<'a> {
         let has_rows = self.summary.states_with_rows > 0;
         let is_stale = self.generated > self.last_news + self.patience && !self.generator.has_sizes_left();
         match () {
+            _ if oracle.problem.candidate_must_finish && self.candidate_failure.is_some() => {
+                Some(Stop::Found)
+            }
             _ if self.generated >= max_states => Some(Stop::MaxStates),
             _ if limits.is_overdue() => Some(Stop::Deadline),
             _ if oracle.steps_spent() as f64

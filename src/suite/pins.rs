@@ -62,7 +62,7 @@ impl std::str::FromStr for Shard {
 }
 
 impl Shard {
-    pub(super) fn has(self, line: usize) -> bool {
+    pub(crate) fn has(self, line: usize) -> bool {
         (line - 1) % self.count + 1 == self.number
     }
 }

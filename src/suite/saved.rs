@@ -41,15 +41,20 @@ impl SuiteReport {
         Ok(report)
     }
 
-    /// The report that one run would have given. Every shard must be there once, whole and from the same inputs.
     pub(crate) fn merge(paths: &[PathBuf]) -> Result<Self> {
-        let shards: Vec<Self> = paths.iter().map(|path| Self::read_whole(path)).try_collect()?;
+        let named = paths.iter().map(|path| Ok((path.display().to_string(), Self::read_whole(path)?)));
+        Self::joined(named.collect::<Result<_>>()?)
+    }
+
+    /// The report that one run would have given. Every shard must be there once, whole and from the same inputs.
+    pub(crate) fn joined(named: Vec<(String, Self)>) -> Result<Self> {
+        let (names, shards): (Vec<String>, Vec<Self>) = named.into_iter().unzip();
         let first = shards.first().ok_or_else(|| Error::input("merge", "no shard was named"))?;
         let (count, mut numbers) = (first.run.shard.map_or(1, |shard| shard.count), Vec::new());
-        for (path, Self { run, .. }) in paths.iter().zip(&shards) {
+        for (name, Self { run, .. }) in names.iter().zip(&shards) {
             let (number, own_count) = run.shard.map_or((1, 1), |shard| (shard.number, shard.count));
             let fault = match run.departure_from(&first.run) {
-                Some(departure) => format!("it is from another run than {}: {departure}", paths[0].display()),
+                Some(departure) => format!("it is from another run than {}: {departure}", names[0]),
                 None if own_count != count => format!("it is one of {own_count} shards, not of {count}"),
                 None if numbers.contains(&number) => format!("shard {number}/{count} is named twice"),
                 None if !run.complete => "it was interrupted; finish it with --resume".to_owned(),
@@ -58,7 +63,7 @@ impl SuiteReport {
                     continue;
                 }
             };
-            return Err(Error::input(path.display(), fault));
+            return Err(Error::input(name, fault));
         }
         if let Some(missing) = (1..=count).find(|number| !numbers.contains(number)) {
             return Err(Error::input("merge", format!("shard {missing}/{count} is missing")));

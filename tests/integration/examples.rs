@@ -90,6 +90,7 @@ fn help_has_examples_and_the_version_is_the_crates() {
         &["merge"],
         &["bank"],
         &["mine"],
+        &["serve"],
     ] {
         folder.run(&[command, &["--help"]].concat()).exits(0).says("Examples:");
     }

@@ -1,0 +1,32 @@
+"""Finds a small valid SQLite database on which two SQL queries differ.
+
+A finding is always real. Agreement only means that none was found. The database is never changed.
+"""
+
+from ._checks import Checker, assert_no_counterexample, check, pipe_from_sql, pipe_to_sql, replay
+from ._inputs import Options, Rules, Validator
+from ._jobs import roundtrip, suite
+from ._native import VERSION as __version__
+from ._reports import CaseReport, Replay, RoundTrip, Status, SuiteCase, SuiteReport, Validity
+
+__all__ = [
+    "CaseReport",
+    "Checker",
+    "Options",
+    "Replay",
+    "RoundTrip",
+    "Rules",
+    "Status",
+    "SuiteCase",
+    "SuiteReport",
+    "Validator",
+    "Validity",
+    "__version__",
+    "assert_no_counterexample",
+    "check",
+    "pipe_from_sql",
+    "pipe_to_sql",
+    "replay",
+    "roundtrip",
+    "suite",
+]

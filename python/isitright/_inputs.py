@@ -1,0 +1,104 @@
+"""Databases, rules and options as Python gives them, and as the native half takes them."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from . import _native
+from ._reports import Value, decoded
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Place: TypeAlias = dict[str, str] | Literal["none"]
+
+Validator: TypeAlias = Callable[[dict[str, list[dict[str, Value]]]], str | bool | None]
+"""Is shown every table's rows. It returns `None` or `True` to admit the state, and a reason or `False` to reject it."""
+
+
+class Rules(TypedDict, total=False):
+    """What a witness must pass beyond its schema."""
+
+    constraints: Mapping[str, Any] | PathLike | None
+    """A JSON Schema, or its file."""
+    assertions: PathLike | None
+    """SELECTs that must each return no row, or their file."""
+    validator: Validator | None
+
+
+class Options(Rules, total=False):
+    """The rules, and the settings that the command has as flags."""
+
+    seed: int
+    max_states: int
+    ordering: Literal["auto", "reference", "ordered", "unordered"]
+    tolerance: float | None
+    any_column_order: bool
+    compare: Literal["strict", "spider", "bird"]
+    deny: Sequence[str]
+    now: str
+    max_steps: int
+    max_rows: int
+    max_value_bytes: int
+    max_memory: int
+    timeout: float
+
+
+def path_of(path: PathLike) -> str:
+    """Absolute, so that it means the same in another process."""
+    return os.path.abspath(os.fsdecode(path))
+
+
+def _is_sql(given: object, keywords: str) -> bool:
+    return isinstance(given, str) and re.search(rf"\b({keywords})\s", given, re.IGNORECASE) is not None
+
+
+def place_of(database: PathLike | None, schema: PathLike | None, database_dir: PathLike | None = None) -> Place:
+    if isinstance(schema, str) and _is_sql(schema, "create") and database is None and database_dir is None:
+        return {"script": schema}
+    given = {"file": database, "script_file": schema, "folder": database_dir}
+    place = {kind: path_of(path) for kind, path in given.items() if path is not None}
+    if len(place) > 1:
+        raise TypeError("give only one of database, schema and database_dir")
+    return place or "none"
+
+
+def settings_of(options: Options) -> dict[str, Any]:
+    """The options without the rules."""
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"there is no option {name!r}")
+    return {name: value for name, value in options.items() if name not in Rules.__annotations__}
+
+
+def rule_files(rules: Rules) -> list[str | None]:
+    constraints, assertions = rules.get("constraints"), rules.get("assertions")
+    return [
+        None if constraints is None or isinstance(constraints, Mapping) else path_of(constraints),
+        None if assertions is None or _is_sql(assertions, "select|with") else path_of(assertions),
+    ]
+
+
+def native_rules(rules: Rules) -> _native.Rules:
+    constraints, assertions, validator = rules.get("constraints"), rules.get("assertions"), rules.get("validator")
+    files = rule_files(rules)
+    texts = [
+        json.dumps(dict(constraints)) if isinstance(constraints, Mapping) else None,
+        assertions if isinstance(assertions, str) and files[1] is None else None,
+    ]
+    return _native.Rules(files, texts, None if validator is None else lambda tables: _objection(validator, tables))
+
+
+def _objection(validator: Validator, tables: str) -> str | None:
+    state = {
+        table["name"]: [dict(zip(table["columns"], map(decoded, row), strict=True)) for row in table["rows"]]
+        for table in json.loads(tables)
+    }
+    match validator(state):
+        case None | True:
+            return None
+        case False:
+            return "rejected"
+        case str(reason):
+            return reason
+        case other:
+            raise TypeError(f"a validator returns a reason, None, True or False, not {other!r}")

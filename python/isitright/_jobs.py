@@ -1,0 +1,120 @@
+"""Suites and round trips, here or on a Ray cluster."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Unpack
+
+from . import _native
+from ._inputs import Options, PathLike, Place, Rules, native_rules, path_of, place_of, rule_files, settings_of
+from ._locks import unlocked
+from ._reports import RoundTrip, RoundTripRecord, SuiteReport
+
+SHARDS_A_CORE = 4
+
+
+def _run_shard(native: str, job: dict[str, Any], rules: Rules) -> str:
+    run: Callable[[str, _native.Rules], str] = getattr(_native, native)
+    return run(json.dumps(job), native_rules(rules))
+
+
+def _run_on_ray(native: str, job: dict[str, Any], rules: Rules, address: str | None, shards: int | None) -> list[str]:
+    try:
+        import ray
+    except ImportError as error:
+        raise ImportError("this needs Ray: pip install 'isitright[ray]'") from error
+
+    if shards is not None and shards < 1:
+        raise ValueError("shards: it must be at least 1")
+    is_ours = not ray.is_initialized()
+    if is_ours:
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        ray.init(address) if address else ray.init("local", include_dashboard=False)
+    pending = []
+    try:
+        count = shards or SHARDS_A_CORE * max(1, int(ray.cluster_resources().get("CPU", 1)))
+        # A shard writes nothing, so one whose worker dies is simply run again.
+        task = ray.remote(_run_shard)
+        for number in range(1, count + 1):
+            own = job | {"jobs": job["jobs"] or 1, "shard": {"number": number, "count": count}}
+            pending.append(task.options(num_cpus=own["jobs"], max_retries=5).remote(native, own, rules))
+        return list(ray.get(pending))
+    finally:
+        ray.shutdown() if is_ours else [ray.cancel(own) for own in pending]
+
+
+def _run(
+    native: str, job: dict[str, Any], place: Place, options: Options, ray: bool | str, shards: int | None
+) -> list[str]:
+    job = job | {"place": place, "options": settings_of(options)}
+    if not ray:
+        with unlocked(place) as own:
+            return [_run_shard(native, job | {"place": own}, options)]
+    constraints, assertions = rule_files(options)
+    rules = Rules(
+        constraints=constraints or options.get("constraints"),
+        assertions=assertions or options.get("assertions"),
+        validator=options.get("validator"),
+    )
+    return _run_on_ray(native, job, rules, None if ray is True else ray, shards)
+
+
+def suite(
+    cases: PathLike | None = None,
+    *,
+    gold: PathLike | None = None,
+    predictions: PathLike | Sequence[PathLike] | None = None,
+    database: PathLike | None = None,
+    schema: PathLike | None = None,
+    database_dir: PathLike | None = None,
+    bank: PathLike | None = None,
+    output_dir: PathLike | None = None,
+    jobs: int | None = None,
+    ray: bool | str = False,
+    shards: int | None = None,
+    **options: Unpack[Options],
+) -> SuiteReport:
+    """Checks every pair in a cases file, or a benchmark's predictions against its gold file.
+
+    `ray` is `True` for the cluster in use, or else a new local one, or it is a cluster's address. Each of its
+    machines needs this package, and the files under the same paths.
+    """
+    listing = cases if gold is None else gold
+    if listing is None or (gold is None) != (predictions is None) or (cases is not None and gold is not None):
+        raise TypeError("give cases, or else gold and predictions")
+    listed = [predictions] if isinstance(predictions, str | os.PathLike) else predictions
+    answers = None if listed is None else [path_of(file) for file in listed]
+    job = {"listing": path_of(listing), "predictions": answers, "bank": bank and path_of(bank), "jobs": jobs}
+    place = place_of(database, schema, database_dir)
+    parts = _run("run_suite", job, place, options, ray, shards)
+    source = None if place == "none" else place.get("file", place.get("script_file"))
+    inputs = [file for file in [path_of(listing), source, *(answers or []), *rule_files(options)] if file]
+    report = SuiteReport(_native.merge_suites(parts) if ray else parts[0], inputs)
+    if output_dir is not None:
+        report.write_to(output_dir)
+    return report
+
+
+def roundtrip(
+    dataset: PathLike,
+    *,
+    database: PathLike | None = None,
+    schema: PathLike | None = None,
+    database_dir: PathLike | None = None,
+    decompiler: str | None = None,
+    transpiler: str | None = None,
+    output_dir: PathLike | None = None,
+    jobs: int | None = None,
+    ray: bool | str = False,
+    shards: int | None = None,
+    **options: Unpack[Options],
+) -> RoundTrip:
+    """Takes a dataset's queries to pipe SQL and back, and searches for what changed. `ray` is as for `suite`."""
+    place = place_of(database, schema, database_dir)
+    if place == "none":
+        raise TypeError("give a database, a schema or a database_dir")
+    job = {"listing": path_of(dataset), "decompiler": decompiler, "transpiler": transpiler, "jobs": jobs}
+    options.setdefault("ordering", "reference")
+    parts = _run("run_roundtrip", job, place, options, ray, shards)
+    records, folder, regressed = _native.write_roundtrip(parts, None if output_dir is None else path_of(output_dir))
+    return RoundTrip([RoundTripRecord(record) for record in json.loads(records)], folder, regressed)

@@ -1,0 +1,135 @@
+"""Rewards for training a model to write SQL, with verl's and TRL's signatures.
+
+A query earns 1 if it gives the gold's output on the supplied rows and the search finds nothing against it.
+"""
+
+import json
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Unpack
+
+from . import _native
+from ._inputs import Options, PathLike, Place, native_rules, place_of, settings_of
+
+__all__ = ["Reward", "compute_score", "extract_sql", "sql_reward"]
+
+Completion = str | Sequence[Mapping[str, Any]] | None
+
+_GOLD_NAMES = ("reference_sql", "gold_sql", "ground_truth", "SQL", "query", "sql")
+_DATABASE_NAMES = ("database", "db_path", "schema", "database_dir", "db_id")
+_DEFAULTS = Options(max_states=500, ordering="reference", timeout=30)
+_REMEMBERED = 4096
+
+
+def _text(completion: object) -> str:
+    """Of a chat, the last message that is the assistant's."""
+    if isinstance(completion, Sequence) and not isinstance(completion, str):
+        messages = [
+            own for own in completion if isinstance(own, Mapping) and own.get("role", "assistant") == "assistant"
+        ]
+        completion = messages[-1].get("content") if messages else None
+        if isinstance(completion, list):
+            completion = "".join(str(part.get("text", "")) for part in completion if isinstance(part, Mapping))
+    return completion.encode(errors="replace").decode() if isinstance(completion, str) else ""
+
+
+def extract_sql(completion: Completion) -> str | None:
+    """After the last `</think>`: the last fenced block of SQL, or else the last `<sql>` or `<answer>` element, or else
+    the whole text if it starts as a query does."""
+    return _native.sql_in(_text(completion))
+
+
+class Reward:
+    """Call it as TRL does, or give its `compute_score` to verl.
+
+    `refuted` is what a query earns that matches on the supplied rows and differs on others. `unscored` is what verl,
+    which takes no `None`, gives every answer to a question whose gold or database is broken.
+    """
+
+    def __init__(
+        self,
+        database: PathLike | None = None,
+        *,
+        schema: PathLike | None = None,
+        database_dir: PathLike | None = None,
+        refuted: float = 0.0,
+        unscored: float = 0.5,
+        **options: Unpack[Options],
+    ) -> None:
+        self.__name__ = "sql_reward"
+        self._place, self._options = place_of(database, schema, database_dir), _DEFAULTS | options
+        self._refuted, self._unscored = refuted, unscored
+        self._start()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_process": None, "_grade": None}
+
+    def _start(self) -> None:
+        grader, rules = _native.Grader(json.dumps(settings_of(self._options))), native_rules(self._options)
+        self._grade = lru_cache(_REMEMBERED)(lambda place, db_id, *queries: grader.grade(place, db_id, queries, rules))
+        self._process = os.getpid()
+
+    def _place_of(self, row: Mapping[str, Any]) -> Place:
+        """The reward's own database, or else the first that the row names."""
+        if self._place != "none":
+            return self._place
+        database, folder = row.get("database") or row.get("db_path"), row.get("database_dir")
+        folder = folder or os.environ.get("ISITRIGHT_DATABASE_DIR")
+        if database:
+            return place_of(database, None)
+        return place_of(None, None, folder) if folder and row.get("db_id") else place_of(None, row.get("schema"))
+
+    def score(self, completion: Completion, gold_sql: str | None, **row: Any) -> float | None:
+        """`None`, with a warning, if the gold or its database is broken. `row` may name the database."""
+        if self._process != os.getpid():
+            self._start()
+        try:
+            place, db_id = self._place_of(row), None if row.get("db_id") is None else str(row["db_id"])
+            if place == "none":
+                raise ValueError("no database is named; give database, schema, or db_id with database_dir")
+            grade = self._grade(json.dumps(place), db_id, gold_sql or "", extract_sql(completion) or "")
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            warnings.warn(f"a question is not scored: {error}", RuntimeWarning, stacklevel=2)
+            return None
+        return {"holds": 1.0, "refuted": self._refuted}.get(grade, 0.0)
+
+    def __call__(
+        self,
+        prompts: object = None,
+        completions: Sequence[Completion] = (),
+        completion_ids: object = None,
+        **kwargs: Any,
+    ) -> list[float | None]:
+        golds = next((kwargs[name] for name in _GOLD_NAMES if name in kwargs), None)
+        if golds is None:
+            raise TypeError(f"the dataset needs a column with the gold query: one of {', '.join(_GOLD_NAMES)}")
+        named = {name: kwargs[name] for name in _DATABASE_NAMES if name in kwargs}
+
+        def row(at: int) -> dict[str, Any]:
+            return {name: own[at] if isinstance(own, list | tuple) else own for name, own in named.items()}
+
+        return [self.score(own, gold, **row(at)) for at, (own, gold) in enumerate(zip(completions, golds, strict=True))]
+
+    def compute_score(
+        self,
+        data_source: object = None,
+        solution_str: Completion = None,
+        ground_truth: str | Mapping[str, Any] | None = None,
+        extra_info: Mapping[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> dict[str, float]:
+        """`ground_truth` is the gold query, or a mapping with it. `scored` is 0 where the score is `unscored`."""
+        truth = ground_truth if isinstance(ground_truth, Mapping) else {"ground_truth": ground_truth}
+        gold = next((truth[name] for name in _GOLD_NAMES if name in truth), None)
+        given = {**kwargs, **(extra_info or {}), **truth}
+        score = self.score(solution_str, gold, **{name: given.get(name) for name in _DATABASE_NAMES})
+        return {"score": self._unscored if score is None else score, "scored": float(score is not None)}
+
+
+sql_reward = Reward()
+"""For TRL, with the default settings."""
+
+compute_score = sql_reward.compute_score
+"""For verl, with the default settings."""
