@@ -32,7 +32,7 @@
 mod bank;
 mod batch;
 mod calendar;
-mod cancel;
+
 mod cause;
 mod check;
 mod cli;
@@ -70,6 +70,7 @@ mod suite;
 mod text_file;
 mod tokens;
 mod value;
+mod worker;
 
 pub use cause::{Cause, PartingClause};
 pub use check::{Case, Database, check};
@@ -90,8 +91,5 @@ pub use rules::Rules;
 pub use scores::Scores;
 pub use search::{OneSidedPredicate, SearchSummary, Side, Stop};
 pub use state::TableRows;
-pub use suite::{
-    Accuracy, Funnel, Input, Level, Outcome, Run, Shard, Suite, SuiteCase, SuiteReport, SuiteSummary,
-    SuspectGold, SystemSummary,
-};
+pub use suite::{Outcome, Suite, SuiteCase, SuiteReport, SuiteSummary};
 pub use value::Value;

@@ -1,6 +1,6 @@
 //! The settings of a check.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -9,10 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::compare::{ABSOLUTE_TOLERANCE, Compare, Comparison, Ordering, RELATIVE_TOLERANCE};
-use crate::engine::Limits;
+use crate::engine::{Deadline, Limits};
 use crate::error::{Error, Result};
 
 pub const DEFAULT_MAX_STATES: usize = 2000;
+const DEFAULT_MAX_STEPS: u64 = 10_000_000;
+/// The processor time of a check at the default budget. An unoptimised build needs more for the same steps.
+const DEFAULT_SECONDS: f64 = if cfg!(debug_assertions) { 60.0 } else { 6.0 };
 
 /// How hard to search, how to compare, and what a query may use. A bad value is reported by the check.
 ///
@@ -34,7 +37,8 @@ pub struct Options {
     pub(crate) max_rows: usize,
     pub(crate) max_value_bytes: usize,
     pub(crate) max_memory: usize,
-    pub(crate) timeout: f64,
+    pub(crate) max_query_bytes: usize,
+    pub(crate) timeout: Option<f64>,
 }
 
 impl Default for Options {
@@ -48,11 +52,12 @@ impl Default for Options {
             compare: Compare::Strict,
             deny: Vec::new(),
             now: "2025-06-15 12:00:00".to_owned(),
-            max_steps: 10_000_000,
+            max_steps: DEFAULT_MAX_STEPS,
             max_rows: 100_000,
             max_value_bytes: 100_000,
-            max_memory: 512,
-            timeout: 60.0,
+            max_memory: 256,
+            max_query_bytes: 1_000_000,
+            timeout: None,
         }
     }
 }
@@ -124,15 +129,21 @@ impl Options {
         Self { max_memory: megabytes, ..self }
     }
 
-    /// A wall-clock backstop for one check.
+    /// Bytes in the text of a query.
+    pub fn max_query_bytes(self, max_query_bytes: usize) -> Self {
+        Self { max_query_bytes, ..self }
+    }
+
+    /// A wall-clock backstop for one check. Without it, a check has six seconds of processor time, and more for a
+    /// larger budget or database.
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: timeout.as_secs_f64(), ..self }
+        Self { timeout: Some(timeout.as_secs_f64()), ..self }
     }
 
     /// For settings that come from a file, which may not raise its own limits.
     pub(crate) fn with_limits_of(self, other: &Self) -> Self {
-        let Self { max_steps, max_rows, max_value_bytes, max_memory, timeout, .. } = *other;
-        Self { max_steps, max_rows, max_value_bytes, max_memory, timeout, ..self }
+        let Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout, .. } = *other;
+        Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout, ..self }
     }
 
     pub(crate) fn instant(&self) -> Result<Timestamp> {
@@ -154,6 +165,7 @@ impl Options {
             ("max_rows", self.max_rows, 1),
             ("max_value_bytes", self.max_value_bytes, 1000),
             ("max_memory", self.max_memory, 1),
+            ("max_query_bytes", self.max_query_bytes, 1),
         ];
         if let Some((name, _, least)) = counts.into_iter().find(|(_, count, least)| count < least) {
             return Err(Error::input(name, format!("it must be at least {least}")));
@@ -161,7 +173,7 @@ impl Options {
         if self.tolerance.is_some_and(|tolerance| !(0.0..1.0).contains(&tolerance)) {
             return Err(Error::input("tolerance", "it must be at least 0 and less than 1"));
         }
-        if self.timeout.is_nan() || self.timeout <= 0.0 {
+        if self.timeout.is_some_and(|timeout| timeout.is_nan() || timeout <= 0.0) {
             return Err(Error::input("timeout", "it must be more than 0 seconds"));
         }
         Ok(Limits {
@@ -170,10 +182,21 @@ impl Options {
             value_bytes: self.max_value_bytes,
             memory_bytes: self.max_memory.saturating_mul(1 << 20),
             now: self.instant()?.as_millisecond(),
-            deadline: Duration::try_from_secs_f64(self.timeout)
-                .ok()
-                .and_then(|wait| Instant::now().checked_add(wait)),
+            guarded_value_bytes: 0,
+            query_bytes: self.max_query_bytes,
+            deadline: self.deadline(),
         })
+    }
+
+    fn deadline(&self) -> Deadline {
+        let effort = (self.max_states as f64 / DEFAULT_MAX_STATES as f64)
+            .max(self.max_steps as f64 / DEFAULT_MAX_STEPS as f64);
+        // Some thirty years, which can still be multiplied.
+        let duration = |seconds: f64| Duration::from_secs_f64(seconds.min(1e9));
+        match self.timeout {
+            Some(seconds) => Deadline::by_the_wall(duration(seconds)),
+            None => Deadline::by_the_processor(duration(DEFAULT_SECONDS * effort.max(1.0))),
+        }
     }
 
     /// `sorted` is whether each query has a top-level ORDER BY.

@@ -3,7 +3,6 @@
 mod audit;
 mod bare_loop;
 mod pipes;
-mod scale;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -22,11 +21,10 @@ const SETS: [(&str, &str); 4] = [
     ("bird-mutants", "bird/dev_databases"),
     ("rewrites", "rewrites/database"),
 ];
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 5] = [
     ("pairs", pairs),
     ("loop", bare_loop::compare),
     ("threads", threads),
-    ("scale", scale::measure),
     ("pipes", pipes::measure),
     ("audit", audit::measure),
 ];

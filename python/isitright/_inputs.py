@@ -41,7 +41,8 @@ class Options(Rules, total=False):
     max_rows: int
     max_value_bytes: int
     max_memory: int
-    timeout: float
+    max_query_bytes: int
+    timeout: float | None
 
 
 def path_of(path: PathLike) -> str:

@@ -19,7 +19,7 @@ Completion = str | Sequence[Mapping[str, Any]] | None
 
 _GOLD_NAMES = ("reference_sql", "gold_sql", "ground_truth", "SQL", "query", "sql")
 _DATABASE_NAMES = ("database", "db_path", "schema", "database_dir", "db_id")
-_DEFAULTS = Options(max_states=500, ordering="reference", timeout=30)
+_DEFAULTS = Options(max_states=500, ordering="reference")
 _REMEMBERED = 4096
 
 

@@ -49,7 +49,9 @@ pub fn freeze(db_id: &str, database: &Database, rules: &Rules, options: &Options
             }
         },
     );
-    Ok(BankDatabase { states: states.collect(), schema: BankSchema::new(db_id, &problem.scope, rules) })
+    let states = states.collect();
+    world.unless_stuck(&source.name)?;
+    Ok(BankDatabase { states, schema: BankSchema::new(db_id, &problem.scope, rules) })
 }
 
 /// A bank for the schemas that a corpus declares.

@@ -17,17 +17,13 @@ pub enum Outcome {
     Failed(String),
 }
 
-/// It has no deadline: a bank's results must not depend on the clock, and steps limit each run.
 pub fn problem<'a>(
     source: &Source,
     case: &'a Case,
     options: &Options,
 ) -> Result<std::result::Result<Problem<'a>, QueryError>> {
     let comparison = setup::blank_report(case, options)?.comparison;
-    Ok(setup::problem(source, case, options, comparison)?.map(|mut problem| {
-        problem.limits.deadline = None;
-        problem
-    }))
+    setup::problem(source, case, options, comparison)
 }
 
 pub struct Trial<'a>(Oracle<'a>);

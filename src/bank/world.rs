@@ -1,7 +1,7 @@
 //! A whole database's tables, for states that serve any query.
 
 use crate::error::{Error, Result};
-use crate::oracle::{Oracle, Problem, Rigor};
+use crate::oracle::{Oracle, Problem, Rejection, Rigor};
 use crate::query::Model;
 use crate::search::{Guide, Random};
 use crate::state::{State, TableRows};
@@ -11,6 +11,8 @@ pub struct World<'a> {
     oracle: Oracle<'a>,
     /// Why the last state that was turned away is not valid.
     pub objection: String,
+    /// Set once a state has passed a limit. A trigger or a rule that does so once would do so on every draw.
+    is_stuck: bool,
 }
 
 /// A valid state: the rows to insert, and those that the tables then hold.
@@ -25,13 +27,29 @@ impl<'a> World<'a> {
     pub fn new(name: &str, problem: &'a Problem<'a>, model: &'a Model) -> Result<Self> {
         let oracle = Oracle::new(problem, Rigor::Full).map_err(|failure| Error::input(name, failure))?;
         let guide = Guide::new(problem, model, &problem.scope.empty_state());
-        Ok(Self { guide, oracle, objection: String::new() })
+        Ok(Self { guide, oracle, objection: String::new(), is_stuck: false })
+    }
+
+    pub fn unless_stuck(&self, name: &str) -> Result<()> {
+        if self.is_stuck {
+            Err(Error::input(name, format!("a state cannot be loaded: {}", self.objection)))
+        } else {
+            Ok(())
+        }
     }
 
     /// The state with its keys and parents mended, if it is then valid.
     pub fn admit(&mut self, mut state: State, random: &mut Random) -> Option<Admitted> {
+        if self.is_stuck {
+            return None;
+        }
         self.guide.repair(&mut state, random);
-        self.oracle.validate(&state).map_err(|rejection| self.objection = rejection.to_string()).ok()?;
+        if let Err(rejection) = self.oracle.validate(&state) {
+            self.is_stuck =
+                matches!(&rejection, Rejection::Unfinished(failure) if failure.category.is_limit());
+            self.objection = rejection.to_string();
+            return None;
+        }
         Some(Admitted { tables: self.guide.scope.labelled(self.oracle.rows_at_rest(&state)), state })
     }
 }

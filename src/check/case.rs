@@ -32,11 +32,11 @@ impl Database {
     }
 
     pub(crate) fn open_within(path: &Path, options: &Options) -> Result<Self> {
-        Ok(Self(Mutex::new(Source::open(path, options.limits()?.for_supplied_rows())?)))
+        Ok(Self(Mutex::new(Source::open(path, options.limits()?)?)))
     }
 
     pub(crate) fn from_script_within(name: &str, script: &str, options: &Options) -> Result<Self> {
-        Ok(Self(Mutex::new(Source::from_script(name, script, options.limits()?.for_supplied_rows())?)))
+        Ok(Self(Mutex::new(Source::from_script(name, script, options.limits()?)?)))
     }
 
     pub(crate) fn from_script_file_within(path: &Path, options: &Options) -> Result<Self> {
@@ -55,9 +55,7 @@ impl Database {
     /// Gives whatever runs next the limits of `options`, with a deadline from now.
     pub(crate) fn source_within(&self, options: &Options) -> Result<MutexGuard<'_, Source>> {
         let source = self.source();
-        source
-            .set_limits(options.limits()?.for_supplied_rows())
-            .map_err(|failure| Error::Internal(failure.message))?;
+        source.allow(options.limits()?)?;
         Ok(source)
     }
 

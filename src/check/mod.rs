@@ -17,6 +17,7 @@ use crate::oracle::{Grade, Oracle, Problem, Rigor};
 use crate::query::{Model, Part};
 use crate::search::{Guide, SIZE_LIMIT, Search, Side, Stop};
 use crate::shrink::Aim;
+use crate::worker;
 use finding::Finding;
 use supplied::Supplied;
 
@@ -29,7 +30,7 @@ const CLOSER_LOOKS: usize = 12;
 /// database that cannot be read give an error.
 pub fn check(database: &Database, case: &Case, options: &Options) -> Result<CaseReport> {
     Denied::check_names(&options.deny, |name| database.has_column(name))?;
-    examine(database, case, options).map(|(report, _)| report)
+    worker::deep(|| examine(database, case, options)).map(|(report, _)| report)
 }
 
 /// What a check learns beyond its report.

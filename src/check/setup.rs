@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::compare::{Compare, Comparison};
-use crate::engine::{self, Category, Denied, Failure, Limits, Source};
+use crate::engine::{self, Category, Denied, Failure, Source};
 use crate::error::{Error, Result};
 use crate::evidence::{Attribution, CaseReport, QueryError, SCHEMA_VERSION, Status};
 use crate::options::Options;
@@ -79,8 +79,7 @@ pub fn problem<'a>(
     options: &Options,
     comparison: Comparison,
 ) -> Result<std::result::Result<Problem<'a>, QueryError>> {
-    let (limits, rules) = (options.limits()?, &case.rules);
-    source.set_limits(limits.for_supplied_rows()).map_err(|failure| Error::Internal(failure.message))?;
+    let (limits, rules) = (source.allow(options.limits()?)?, &case.rules);
     let assertions = rules.vet(source)?;
     let denied = Denied::new(source, &options.deny);
     let admitted = |sql: &str| denied.vet(source, sql);
@@ -154,7 +153,7 @@ fn shown_to_rules(source: &Source, rules: &Rules) -> Vec<String> {
     source.table_names().filter(|_| rules.see_whole_rows()).map(str::to_owned).collect()
 }
 
-/// A problem whose scope is every table that can be given rows, and whose queries read nothing. It has no deadline.
+/// A problem whose scope is every table that can be given rows, and whose queries read nothing.
 pub fn whole_database<'a>(source: &Source, rules: &'a Rules, options: &Options) -> Result<Problem<'a>> {
     let unusable = |cause: String| Error::input(&source.name, cause);
     let mut reads = Vec::new();
@@ -175,7 +174,7 @@ pub fn whole_database<'a>(source: &Source, rules: &'a Rules, options: &Options) 
         rules,
         assertions,
         table_names: shown_to_rules(source, rules),
-        limits: Limits { deadline: None, ..options.limits()? },
+        limits: options.limits()?.for_many_runs(),
         candidate_must_finish: false,
     })
 }

@@ -85,7 +85,8 @@ impl Supplied {
         {
             return Ok(supplied);
         }
-        let [reference, candidate] = run_both(source, problem).map(|result| unless_storage(source, result));
+        let [reference, candidate] =
+            source.at_one_moment(|| run_both(source, problem)).map(|result| unless_storage(source, result));
         let results = [reference?, candidate?];
         for (side, result) in Side::BOTH.into_iter().zip(&results) {
             supplied.warnings.extend(

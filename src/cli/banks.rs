@@ -148,7 +148,7 @@ impl FolderFlags {
     fn deliver(&self, sealed: &Sealed, summary: impl FnOnce(&Path) -> String) -> Result<Exit> {
         sealed.write_to(&self.output_dir)?;
         match self.json {
-            true => terminal::print_raw(&output::to_json(&sealed.manifest)?)?,
+            true => terminal::print_json(&sealed.manifest)?,
             false => terminal::print(&summary(&self.output_dir))?,
         }
         Ok(Exit::Completed)
@@ -226,7 +226,7 @@ fn run_verify(flags: &VerifyFlags) -> Result<Exit> {
     options.limits()?;
     let found = bank::verify(&flags.folder, &options)?;
     match flags.json {
-        true => terminal::print_raw(&output::to_json(&found)?)?,
+        true => terminal::print_json(&found)?,
         false => terminal::print(&banks::verification(&found))?,
     }
     Ok(if found.verified { Exit::Completed } else { Exit::Failed })

@@ -1,12 +1,11 @@
-//! The command line as it is typed, and the typed values that it comes to.
+//! The flags that several commands share, and the typed values that it comes to.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, ValueEnum};
 
-use super::{banks, lints, pipes, serving, suites};
 use crate::batch;
 use crate::compare::{Compare, Ordering};
 use crate::dataset::{Databases, Defaults, Origin};
@@ -14,105 +13,6 @@ use crate::error::{Error, Result};
 use crate::evidence::{CaseReport, Status, Validity};
 use crate::options::Options;
 use crate::rules::Rules;
-use crate::text_file;
-
-const EXAMPLES: &str = "\
-Examples:
-  isitright check --database shop.sqlite --reference gold.sql --candidate model.sql
-  isitright suite --database-dir databases --cases cases.jsonl --fail-on any-counterexample
-  isitright suite --database-dir databases --gold dev.json --predictions predictions.txt
-  isitright lint --database-dir databases --gold dev.json
-  isitright replay --report isitright-output/case_report.json
-  isitright pipe from-sql --database shop.sqlite gold.sql
-  isitright roundtrip --dataset dev.json --database-dir databases
-
-Exit codes:
-  0  completed
-  1  a replay did not reproduce, a folder did not verify, or an internal failure
-  2  bad input; for check, also a query that cannot be run or is not supported
-  3  --fail-on matched, or a round trip regressed
-  130  a suite was interrupted, and can be resumed";
-
-const CHECK_EXAMPLES: &str = "\
-Examples:
-  isitright check --database shop.sqlite --reference gold.sql --candidate model.sql
-  isitright check --schema shop.sql --constraints rules.json \\
-      --reference-sql 'SELECT name FROM customer' --candidate-sql 'SELECT DISTINCT name FROM customer'";
-
-const REPLAY_EXAMPLES: &str = "\
-Examples:
-  isitright replay --report isitright-output/case_report.json
-  isitright replay --report case_report.json --fixture edited.sql";
-
-/// Finds a small valid SQLite database on which two SQL queries differ.
-#[derive(Parser)]
-#[command(name = "isitright", version, after_help = EXAMPLES)]
-pub struct CommandLine {
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Search for a database on which one pair of queries differs
-    #[command(after_help = CHECK_EXAMPLES)]
-    Check(CheckFlags),
-    /// Check every pair in a cases file, or audit a benchmark's predictions
-    #[command(after_help = suites::SUITE_EXAMPLES)]
-    Suite(suites::SuiteFlags),
-    /// Join the shards of a suite into the report of one run
-    #[command(after_help = suites::MERGE_EXAMPLES)]
-    Merge(suites::MergeFlags),
-    /// Look for fan-out joins, ties and other hazards in queries alone
-    #[command(after_help = lints::LINT_EXAMPLES)]
-    Lint(lints::LintFlags),
-    /// Rebuild a finding's database and check both recorded outputs
-    #[command(after_help = REPLAY_EXAMPLES)]
-    Replay(ReplayFlags),
-    /// Translate between SQL and pipe SQL
-    #[command(subcommand, after_help = pipes::PIPE_EXAMPLES)]
-    Pipe(pipes::PipeCommand),
-    /// Take a dataset's queries to pipe SQL and back, and search for what changed
-    #[command(after_help = pipes::ROUNDTRIP_EXAMPLES)]
-    Roundtrip(pipes::RoundTripFlags),
-    /// Make fixed test states, try models on them, and verify the evidence
-    #[command(subcommand, after_help = banks::BANK_EXAMPLES)]
-    Bank(banks::BankCommand),
-    /// Find rules that a database's rows pass, for you to review
-    #[command(after_help = banks::MINE_EXAMPLES)]
-    Mine(banks::MineFlags),
-    /// Serve the SQL debugging environment over HTTP and WebSocket
-    #[command(after_help = serving::SERVE_EXAMPLES)]
-    Serve(serving::ServeFlags),
-}
-
-#[derive(Args)]
-#[command(
-    group(ArgGroup::new("source").required(true).args(["database", "schema"])),
-    group(ArgGroup::new("the_reference").required(true).args(["reference", "reference_sql"])),
-    group(ArgGroup::new("the_candidate").required(true).args(["candidate", "candidate_sql"])),
-)]
-pub struct CheckFlags {
-    #[command(flatten)]
-    pub source: SourceFlags,
-    /// A file with the query that is taken to be right
-    #[arg(long, value_name = "FILE")]
-    reference: Option<PathBuf>,
-    /// The text of that query
-    #[arg(long, value_name = "SQL", allow_hyphen_values = true)]
-    reference_sql: Option<String>,
-    /// A file with the query to check
-    #[arg(long, value_name = "FILE")]
-    candidate: Option<PathBuf>,
-    /// The text of that query
-    #[arg(long, value_name = "SQL", allow_hyphen_values = true)]
-    candidate_sql: Option<String>,
-    /// The case's name in the report
-    #[arg(long, value_name = "ID", default_value = "case")]
-    pub case_id: String,
-    #[command(flatten)]
-    pub run: RunFlags,
-}
 
 #[derive(Args)]
 pub struct ManyFlags {
@@ -130,21 +30,6 @@ pub struct JobsFlag {
     /// How many cases to check at once [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-}
-
-#[derive(Args)]
-pub struct ReplayFlags {
-    /// The case_report.json of a finding
-    #[arg(long, value_name = "FILE")]
-    pub report: PathBuf,
-    /// The script to load [default: the one that the report names]
-    #[arg(long, value_name = "FILE")]
-    pub fixture: Option<PathBuf>,
-    /// Print the result as JSON, and nothing else, on standard output
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub limits: LimitFlags,
 }
 
 #[derive(Args)]
@@ -223,7 +108,7 @@ pub struct RuleFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
-    /// SQLite steps for one run of a query; 50 times as many on the supplied rows
+    /// SQLite steps for one run of a query; 10 to 50 times as many on the supplied rows
     #[arg(long, value_name = "N", default_value_t = Options::default().max_steps)]
     max_steps: u64,
     /// Rows in one result; 20 times as many on the supplied rows
@@ -235,9 +120,12 @@ pub struct LimitFlags {
     /// Megabytes of memory for one statement
     #[arg(long, value_name = "MB", default_value_t = Options::default().max_memory)]
     max_memory: usize,
-    /// A wall-clock backstop for one pair
-    #[arg(long, value_name = "SECONDS", default_value_t = Options::default().timeout)]
-    timeout: f64,
+    /// Bytes in the text of a query
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_query_bytes)]
+    max_query_bytes: usize,
+    /// A wall-clock backstop for one pair [default: 6 s of processor time, more for a larger budget or database]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -266,19 +154,6 @@ impl FailOn {
             Self::AnyCounterexample => is_found,
             Self::AnyProblem => report.status != Status::AgreementOnTestedStates,
         }
-    }
-}
-
-impl CheckFlags {
-    pub fn queries(&self) -> Result<[String; 2]> {
-        let text = |file: &Option<PathBuf>, sql: &Option<String>| {
-            file.as_deref().map_or_else(|| Ok(sql.clone().unwrap_or_default()), text_file::read)
-        };
-        Ok([text(&self.reference, &self.reference_sql)?, text(&self.candidate, &self.candidate_sql)?])
-    }
-
-    pub fn query_files(&self) -> impl Iterator<Item = &Path> {
-        [&self.reference, &self.candidate].into_iter().filter_map(Option::as_deref)
     }
 }
 
@@ -348,7 +223,15 @@ impl SearchFlags {
 
 impl LimitFlags {
     pub fn options(&self) -> Options {
-        let Self { max_steps, max_rows, max_value_bytes, max_memory, timeout } = *self;
-        Options { max_steps, max_rows, max_value_bytes, max_memory, timeout, ..Options::default() }
+        let Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout } = *self;
+        Options {
+            max_steps,
+            max_rows,
+            max_value_bytes,
+            max_memory,
+            max_query_bytes,
+            timeout,
+            ..Options::default()
+        }
     }
 }

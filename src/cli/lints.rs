@@ -70,7 +70,7 @@ pub fn run_lint(flags: &LintFlags) -> Result<Exit> {
     let has_failed = failed.peek().is_some();
     failed.for_each(|message| terminal::error(&message));
     match output.json {
-        true => terminal::print_raw(&output::to_json(&report)?)?,
+        true => terminal::print_json(&report)?,
         false => terminal::print(&terminal::lint(&report, &output.output_dir))?,
     }
     let gate = output.gate();

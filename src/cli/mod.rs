@@ -1,6 +1,8 @@
 //! The `isitright` command: flags in, files and text out, and an exit code.
 
 mod banks;
+mod checks;
+mod commands;
 mod flags;
 mod lints;
 mod pipes;
@@ -9,14 +11,13 @@ mod suites;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use crate::batch;
-use crate::check::{self, Case};
 use crate::error::{Error, Result};
-use crate::evidence::{self, Status, counted};
-use crate::output::{self, terminal};
-use flags::{CheckFlags, Command, CommandLine, FailOn, ReplayFlags};
+use crate::evidence::counted;
+use crate::output::terminal;
+use crate::{batch, text_file};
+use commands::{Command, CommandLine};
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -30,23 +31,27 @@ enum Exit {
 /// Runs the `isitright` command, whose name comes first in `arguments`, and returns its exit code.
 pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let command = match CommandLine::try_parse_from(arguments) {
-        Ok(line) => line.command,
+        Ok(line) => {
+            text_file::limit_size(line.max_file_size);
+            line.command
+        }
         Err(usage) => {
             let _ = usage.print();
             return if usage.use_stderr() { Exit::BadInput } else { Exit::Completed } as u8;
         }
     };
     let run = |(): &mut (), command: &Command| match command {
-        Command::Check(flags) => run_check(flags),
+        Command::Check(flags) => checks::run_check(flags),
         Command::Suite(flags) => suites::run_suite(flags),
         Command::Merge(flags) => suites::run_merge(flags),
         Command::Lint(flags) => lints::run_lint(flags),
-        Command::Replay(flags) => run_replay(flags),
+        Command::Replay(flags) => checks::run_replay(flags),
         Command::Pipe(command) => pipes::run_pipe(command),
         Command::Roundtrip(flags) => pipes::run_roundtrip(flags),
         Command::Bank(command) => banks::run_bank(command),
         Command::Mine(flags) => banks::run_mine(flags),
         Command::Serve(flags) => serving::run_serve(flags),
+        Command::Completions { shell } => run_completions(*shell),
     };
     // A worker has a deep stack, and turns a panic into an error.
     let finished =
@@ -64,40 +69,8 @@ fn idle_gate(cases: usize) -> String {
     )
 }
 
-fn run_check(flags: &CheckFlags) -> Result<Exit> {
-    let (run, search) = (&flags.run.output, &flags.run.search);
-    let options = search.options();
-    let origin = flags.source.origin()?;
-    let [reference, candidate] = flags.queries()?;
-    let case = Case::new(reference, candidate).id(&flags.case_id).rules(search.rules.rules()?);
-    let mut report = check::check(&origin.open(&options)?, &case, &options)?;
-    if run.gate() == FailOn::DomainCounterexample && case.rules.is_empty() {
-        report.warnings.push(idle_gate(1));
-    }
-    output::check_destination(
-        &run.output_dir,
-        false,
-        flags.query_files().chain(search.rules.files()).chain(origin.path()),
-    )?;
-    report.write_to(&run.output_dir)?;
-    report.warnings.iter().for_each(|warning| terminal::warn(warning));
-    match run.json {
-        true => terminal::print_raw(&output::to_json(&report)?)?,
-        false => terminal::print(&terminal::case(&report, &run.output_dir))?,
-    }
-    Ok(match report.status {
-        _ if run.gate().matches(&report) => Exit::GateMatched,
-        Status::QueryError | Status::Unsupported => Exit::BadInput,
-        _ => Exit::Completed,
-    })
-}
-
-fn run_replay(flags: &ReplayFlags) -> Result<Exit> {
-    let (report, replay) =
-        evidence::replay_within(&flags.report, flags.fixture.as_deref(), &flags.limits.options())?;
-    match flags.json {
-        true => terminal::print_raw(&output::to_json(&replay)?)?,
-        false => terminal::print(&terminal::replay(&report, &replay))?,
-    }
-    Ok(if replay.reproduced { Exit::Completed } else { Exit::Failed })
+fn run_completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "isitright", &mut script);
+    terminal::print_raw(&String::from_utf8_lossy(&script)).map(|()| Exit::Completed)
 }

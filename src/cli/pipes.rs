@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args, Subcommand};
 
-use super::flags::{FailOn, ManyFlags, RunFlags, SourceFlags, seconds};
+use super::flags::{FailOn, LimitFlags, ManyFlags, RunFlags, SourceFlags, seconds};
 use super::{Exit, idle_gate};
 use crate::dataset;
 use crate::error::{Error, Result};
 use crate::evidence::counted;
-use crate::options::Options;
+
 use crate::output::{self, iteration, terminal};
 use crate::roundtrip::{Outcome, Record, RoundTrip};
 use crate::{pipe, text_file};
@@ -44,6 +44,8 @@ pub struct PipeFlags {
     source: SourceFlags,
     /// The file with the query [default: standard input, as for -]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    limits: LimitFlags,
 }
 
 #[derive(Args)]
@@ -75,7 +77,7 @@ pub struct RoundTripFlags {
 
 pub fn run_pipe(command: &PipeCommand) -> Result<Exit> {
     let (PipeCommand::FromSql(flags) | PipeCommand::ToSql(flags)) = command;
-    let database = flags.source.origin()?.open(&Options::default())?;
+    let database = flags.source.origin()?.open(&flags.limits.options())?;
     let file = flags.file.as_deref().filter(|file| file.as_os_str() != "-");
     let text = file.map_or_else(text_file::read_standard_input, text_file::read)?;
     let translated = match command {
@@ -133,7 +135,7 @@ pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
         ));
     }
     match run.json {
-        true => terminal::print_raw(&output::to_json(&records)?)?,
+        true => terminal::print_json(&records)?,
         false => terminal::print(&terminal::roundtrip(&written.summary, &written.folder))?,
     }
     written

@@ -28,7 +28,6 @@ pub const SERVE_EXAMPLES: &str = r#"Examples:
     mut_arg("max_steps", |flag| flag.default_value("2000000")),
     mut_arg("max_rows", |flag| flag.default_value("10000")),
     mut_arg("max_memory", |flag| flag.default_value("128")),
-    mut_arg("timeout", |flag| flag.default_value("5")),
 )]
 pub struct ServeFlags {
     /// The address to listen on. There is no login, so any other lets others read the tasks' databases

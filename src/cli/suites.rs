@@ -100,17 +100,21 @@ impl CiFlags {
     fn deliver(
         &self,
         report: &mut SuiteReport,
+        journal: Option<&Journal>,
         baseline: Option<SuiteReport>,
         flags: &OutputFlags,
         shows_scores: bool,
     ) -> Result<bool> {
         report.cases.iter_mut().for_each(|case| case.in_baseline = None);
         baseline.iter().for_each(|baseline| report.mark_against(baseline));
-        report.write_to(&flags.output_dir)?;
+        match journal {
+            Some(journal) => report.write_from(journal, &flags.output_dir)?,
+            None => report.write_to(&flags.output_dir)?,
+        }
         self.junit.iter().try_for_each(|junit| report.write_junit(junit))?;
         report.warnings.iter().for_each(|warning| terminal::warn(warning));
         match flags.json {
-            true => terminal::print_raw(&output::to_json(report)?)?,
+            true => terminal::print_json(report)?,
             false => terminal::print(&terminal::suite(report, &flags.output_dir, shows_scores))?,
         }
         let gate = flags.fail_on.unwrap_or(if baseline.is_some() {
@@ -160,10 +164,11 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
     let (is_interrupted, write_error) = (interruption()?, OnceLock::new());
     let (journal, done) = Journal::open(folder, &plan.run, flags.resume)?;
     let progress = terminal::Progress::new(plan.entries.len().saturating_sub(done.len()));
-    let on_each = |case: Option<&SuiteCase>| {
+    let on_each = |case: Option<&mut SuiteCase>| {
         progress.advance();
-        if let Some(Err(error)) = case.map(|case| journal.record(case)) {
-            let _ = write_error.set(error);
+        if let Some(case) = case {
+            let _ = journal.record(case).map_err(|error| write_error.set(error));
+            case.report.fixture_sql = None;
         }
         if is_interrupted.load(Ordering::Relaxed) || write_error.get().is_some() {
             ControlFlow::Break(())
@@ -175,7 +180,8 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
     drop(progress);
     write_error.into_inner().map_or(Ok(()), Err)?;
 
-    let is_gated = flags.ci.deliver(&mut report, baseline, &run.output, flags.gold.is_some())?;
+    let is_gated =
+        flags.ci.deliver(&mut report, Some(&journal), baseline, &run.output, flags.gold.is_some())?;
     for bad in &report.bad_lines {
         let place = bad
             .case_id
@@ -202,7 +208,7 @@ pub fn run_merge(flags: &MergeFlags) -> Result<Exit> {
     let shards = flags.shards.iter().map(|shard| report_file(shard)).collect_vec();
     let baseline = flags.ci.prepare(&flags.output.output_dir, shards.iter().map(PathBuf::as_path))?;
     let is_audit = report.run.inputs.iter().any(|input| input.role == "gold");
-    Ok(match flags.ci.deliver(&mut report, baseline, &flags.output, is_audit)? {
+    Ok(match flags.ci.deliver(&mut report, None, baseline, &flags.output, is_audit)? {
         true => Exit::GateMatched,
         false if report.bad_lines.is_empty() => Exit::Completed,
         false => Exit::BadInput,

@@ -1,7 +1,8 @@
 //! A cases file: one JSON object a line.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use schemars::JsonSchema;
@@ -83,7 +84,12 @@ pub fn read_cases(path: &Path, defaults: &Defaults) -> Result<(Vec<Entry>, Vec<B
             "this is one JSON document, but a cases file has one JSON object on each line",
         ));
     }
-    let mut reader = Reader { folder: path.with_file_name(""), defaults, rule_sets: HashMap::new() };
+    let mut reader = Reader {
+        folder: path.with_file_name(""),
+        defaults,
+        rule_sets: HashMap::new(),
+        scripts: HashSet::new(),
+    };
     let (mut entries, mut bad_lines) = (Vec::new(), Vec::new());
     for (line, text) in json_lines::lines(&bytes) {
         let mut case_id = None;
@@ -104,6 +110,8 @@ struct Reader<'a> {
     defaults: &'a Defaults,
     /// By the paths of their constraints and assertions.
     rule_sets: HashMap<[Option<String>; 2], Parsed<Rules>>,
+    /// Many cases have the same one.
+    scripts: HashSet<Arc<str>>,
 }
 
 impl Reader<'_> {
@@ -111,7 +119,11 @@ impl Reader<'_> {
         let CaseLine { question, db_id, metadata, expectation, .. } = given;
         let difficulty = metadata.get("difficulty").and_then(Json::as_str).map(str::to_owned);
         let origin = match given.schema {
-            Some(script) => Origin::Script(script),
+            Some(script) => {
+                let shared = self.scripts.get(script.as_str()).cloned().unwrap_or_else(|| script.into());
+                self.scripts.insert(shared.clone());
+                Origin::Script(shared)
+            }
             None => self.defaults.databases.origin(db_id.as_deref())?,
         };
         let id = given.case_id.unwrap_or_else(|| format!("line-{line}"));

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -26,7 +27,7 @@ pub enum Databases {
 pub enum Origin {
     File(PathBuf),
     ScriptFile(PathBuf),
-    Script(String),
+    Script(Arc<str>),
 }
 
 impl Databases {

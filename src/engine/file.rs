@@ -7,7 +7,8 @@ use std::time::Duration;
 use rusqlite::OpenFlags;
 use tempfile::TempDir;
 
-use super::session::{Limits, Session};
+use super::limits::Limits;
+use super::session::Session;
 use crate::error::{Error, Result};
 
 const MAGIC: &[u8] = b"SQLite format 3\0";

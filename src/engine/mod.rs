@@ -6,11 +6,13 @@ mod denial;
 mod failure;
 mod file;
 mod instruments;
+mod limits;
 mod math;
 mod older;
 mod prepared;
 #[allow(unsafe_code, reason = "SQLite's allocator, clock and test hooks have no safe wrapper")]
 mod process;
+mod quadratic;
 mod sandbox;
 mod script;
 mod session;
@@ -19,9 +21,10 @@ mod source;
 pub use denial::Denied;
 pub use failure::{Category, Failure};
 pub use instruments::{BLUR, SEEN, Sighting, TIEBREAK};
+pub use limits::{Deadline, Limits};
 pub use prepared::{Handle, Prepared};
 pub use sandbox::{Flavor, Sandbox, orphan_query, rebuild_statement, select_all};
-pub use session::{Limits, Vetted};
+pub use session::Vetted;
 pub use source::{Slices, Source};
 
 pub fn sqlite_version() -> &'static str {

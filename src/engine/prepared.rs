@@ -3,7 +3,8 @@
 use rusqlite::Statement;
 
 use super::failure::Failure;
-use super::session::{Limits, Session};
+use super::limits::Limits;
+use super::session::Session;
 use crate::state::Output;
 use crate::value::Value;
 

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::failure::{Category, Failure};
 use super::instruments::Instruments;
+use super::limits::Limits;
 use super::prepared::{Handle, Prepared};
-use super::session::Limits;
 use super::{older, script};
 use crate::schema::{Link, Scope, ScopedTable, Storage, ddl};
 use crate::state::{Output, Row, State};

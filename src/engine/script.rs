@@ -12,13 +12,29 @@ use super::failure::{Category, Failure};
 use super::session::{Session, locked};
 use crate::tokens;
 
+pub const PAGE_BYTES: usize = 512;
+
 /// Fails with the line on which the failing statement starts.
 pub fn run(session: &Session, script: &str) -> Result<(), (usize, Failure)> {
     if let Some(at) = script.find('\0') {
         return Err((tokens::line_of(script, at), Failure::new(Category::Syntax, "a NUL character")));
     }
+    // The limit on memory is for each statement, and a script can have any number.
+    let pages = (session.limits().memory_bytes / 2 + 4 * script.len()) / PAGE_BYTES;
+    let mut has_temporary_tables = false;
+    session.execute(&format!("PRAGMA max_page_count = {pages}")).map_err(|failure| (1, failure))?;
     for statement in tokens::statements(script).filter(|statement| !changes_nothing(statement.text)) {
-        let (result, _) = session.under(Policy::Script, || session.execute(statement.text));
+        if !has_temporary_tables
+            && tokens::scan(statement.text).take(7).any(|token| token.names("temp") || token.is("TEMPORARY"))
+        {
+            has_temporary_tables = true;
+            let limit = format!("PRAGMA temp.max_page_count = {}", pages / 8);
+            session.execute(&limit).map_err(|failure| (1, failure))?;
+        }
+        let (result, _) = session.under(Policy::Script, || match session.limits().deadline.is_past(1.0) {
+            true => Err(session.limits().named(Failure::new(Category::Deadline, "interrupted"))),
+            false => session.execute(statement.text),
+        });
         result.map_err(|failure| {
             (tokens::line_of(script, statement.start), explained(failure, statement.text))
         })?;
@@ -58,7 +74,7 @@ pub fn make_randomness_repeatable(session: &Session) -> Result<(), Failure> {
     let for_integers = Arc::new(Mutex::new(ChaCha8Rng::seed_from_u64(0)));
     let for_blobs = AssertUnwindSafe(for_integers.clone());
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_INNOCUOUS;
-    let longest = session.limits().value_bytes;
+    let longest = session.limits().value_bytes.max(session.limits().guarded_value_bytes);
     let connection = &session.connection;
     connection
         .create_scalar_function("random", 0, flags, move |_| Ok(locked(&for_integers).random::<i64>()))?;

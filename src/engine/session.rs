@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
 
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::AuthContext;
@@ -13,40 +12,15 @@ use rusqlite::{Connection, OpenFlags, Statement, StatementStatus};
 
 use super::authorizer::{self, Findings, Policy};
 use super::failure::{Category, Failure};
-use super::{math, process};
+use super::limits::{Deadline, Limits, passes};
+use super::{math, process, quadratic, script};
 use crate::state::Output;
+use crate::tokens;
 use crate::value::Value;
-use crate::{cancel, tokens};
 
 const STEPS_A_TICK: u64 = 100;
-
-/// What one run of one statement may use.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub steps: u64,
-    pub rows: usize,
-    pub value_bytes: usize,
-    pub memory_bytes: usize,
-    /// The frozen instant, in milliseconds since 1970.
-    pub now: i64,
-    pub deadline: Option<Instant>,
-}
-
-impl Limits {
-    /// The user's own rows are many and may be large, but each query runs on them only once.
-    pub fn for_supplied_rows(self) -> Self {
-        Self {
-            steps: self.steps.saturating_mul(50),
-            rows: self.rows.saturating_mul(20),
-            value_bytes: self.value_bytes.saturating_mul(200),
-            ..self
-        }
-    }
-
-    pub fn is_overdue(&self) -> bool {
-        is_past(self.deadline)
-    }
-}
+/// What a text or a blob takes beyond its own bytes.
+const ALLOCATION_BYTES: usize = 32;
 
 /// A query that SQLite prepares and that only reads.
 #[derive(Clone, Debug)]
@@ -59,16 +33,12 @@ pub struct Vetted {
 
 thread_local! {
     static TICKS_LEFT: Cell<u64> = const { Cell::new(u64::MAX) };
-    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
-}
-
-fn is_past(deadline: Option<Instant>) -> bool {
-    deadline.is_some_and(|deadline| Instant::now() >= deadline) || cancel::is_cancelled()
+    static DEADLINE: Cell<Deadline> = const { Cell::new(Deadline::Never) };
 }
 
 fn should_interrupt() -> bool {
     TICKS_LEFT.set(TICKS_LEFT.get().saturating_sub(1));
-    TICKS_LEFT.get() == 0 || is_past(DEADLINE.get())
+    TICKS_LEFT.get() == 0 || DEADLINE.get().is_past(1.0)
 }
 
 pub struct Session {
@@ -76,12 +46,13 @@ pub struct Session {
     policy: Arc<Mutex<Policy>>,
     limits: Cell<Limits>,
     steps_spent: Cell<u64>,
+    is_guarded: Cell<bool>,
 }
 
 impl Session {
     pub fn in_memory(limits: Limits) -> Result<Self, Failure> {
         let session = Self::open(":memory:", OpenFlags::SQLITE_OPEN_READ_WRITE, limits)?;
-        session.execute("PRAGMA page_size = 512")?;
+        session.execute(&format!("PRAGMA page_size = {}", script::PAGE_BYTES))?;
         Ok(session)
     }
 
@@ -100,7 +71,13 @@ impl Session {
         let shared = policy.clone();
         connection.authorizer(Some(move |context: AuthContext<'_>| locked(&shared).decide(context)))?;
         connection.progress_handler(STEPS_A_TICK as c_int, Some(should_interrupt))?;
-        let session = Self { connection, policy, limits: Cell::new(limits), steps_spent: Cell::new(0) };
+        let session = Self {
+            connection,
+            policy,
+            limits: Cell::new(limits),
+            steps_spent: Cell::new(0),
+            is_guarded: Cell::new(false),
+        };
         session.set_limits(limits)?;
         Ok(session)
     }
@@ -111,9 +88,26 @@ impl Session {
 
     pub fn set_limits(&self, limits: Limits) -> Result<(), Failure> {
         self.limits.set(limits);
-        let value_bytes = i32::try_from(limits.value_bytes).unwrap_or(i32::MAX);
-        self.connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, value_bytes)?;
+        let value_bytes =
+            limits.value_bytes.max(if self.is_guarded.get() { limits.guarded_value_bytes } else { 0 });
+        let lengths = [
+            (Limit::SQLITE_LIMIT_LENGTH, value_bytes),
+            (Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, limits.pattern_bytes()),
+        ];
+        for (limit, bytes) in lengths {
+            self.connection.set_limit(limit, i32::try_from(bytes).unwrap_or(i32::MAX))?;
+        }
         Ok(())
+    }
+
+    /// Lets values grow to the larger limit, if there is one. Returns whether that is new.
+    pub(super) fn allow_large_values(&self) -> Result<bool, Failure> {
+        let limits = self.limits.get();
+        if limits.guarded_value_bytes <= limits.value_bytes || self.is_guarded.replace(true) {
+            return Ok(false);
+        }
+        quadratic::guard(&self.connection)?;
+        self.set_limits(limits).map(|()| true)
     }
 
     pub fn limit_steps(&self, steps: u64) {
@@ -128,18 +122,16 @@ impl Session {
     pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
         let limits = self.limits.get();
         let ticks = limits.steps.div_ceil(STEPS_A_TICK);
-        let outer = (TICKS_LEFT.replace(ticks), DEADLINE.replace(limits.deadline));
+        let deadline = if let Deadline::EachRun(allowed) = limits.deadline {
+            Deadline::by_the_wall(allowed)
+        } else {
+            limits.deadline
+        };
+        let outer = (TICKS_LEFT.replace(ticks), DEADLINE.replace(deadline));
         let result = process::confined(limits.now, limits.memory_bytes, work).map_err(|failure| {
-            let past =
-                |limit: String| Failure::new(Category::Limit, format!("it passes the limit of {limit}"));
-            match failure.message.as_str() {
-                _ if TICKS_LEFT.get() == 0 => past(format!("{} steps (--max-steps)", limits.steps)),
-                "interrupted" => Failure::new(Category::Deadline, "the time limit passed (--timeout)"),
-                "out of memory" => past(format!("{} MB of memory (--max-memory)", limits.memory_bytes >> 20)),
-                "string or blob too big" => {
-                    past(format!("{} bytes in a value (--max-value-bytes)", limits.value_bytes))
-                }
-                _ => failure,
+            match TICKS_LEFT.get() {
+                0 => passes(format!("{} steps (--max-steps)", limits.steps)),
+                _ => limits.named(failure),
             }
         });
         self.steps_spent.set(self.steps_spent.get() + (ticks - TICKS_LEFT.replace(outer.0)) * STEPS_A_TICK);
@@ -155,6 +147,7 @@ impl Session {
 
     /// Prepares untrusted text with only reading allowed. Nothing is run.
     pub fn vet(&self, text: &str) -> Result<Vetted, Failure> {
+        self.limits.get().admit_query(text)?;
         let mut statements = tokens::statements(text);
         let sql = statements.next().ok_or_else(|| Failure::new(Category::Syntax, "the query is empty"))?.text;
         if text.contains('\0') {
@@ -186,10 +179,19 @@ impl Session {
 
     /// Runs one statement of ours, or one that has been vetted.
     pub fn query(&self, sql: &str, parameters: &[Value]) -> Result<Output, Failure> {
-        self.run(&mut self.prepare(sql)?, parameters)
+        let attempt = || self.run(&mut self.prepare(sql)?, parameters);
+        match attempt() {
+            Err(failure)
+                if failure.message.ends_with("(--max-value-bytes)") && self.allow_large_values()? =>
+            {
+                attempt()
+            }
+            result => result,
+        }
     }
 
     pub fn each_row(&self, sql: &str, mut visit: impl FnMut(&[Value])) -> Result<(), Failure> {
+        self.allow_large_values()?;
         let mut statement = self.prepare(sql)?;
         let (width, mut values) = (statement.column_count(), Vec::new());
         self.guarded(|| {
@@ -222,15 +224,18 @@ impl Session {
             while let Some(row) = rows.next()? {
                 for column in 0..output.width {
                     let value = row.get_ref(column)?;
-                    bytes += size_of::<Value>() + value.as_bytes().map_or(0, <[u8]>::len);
+                    bytes += size_of::<Value>()
+                        + value.as_bytes().map_or(0, |bytes| ALLOCATION_BYTES + bytes.len());
                     output.values.push(owned(value));
                 }
                 if output.len() > limits.rows {
-                    let message = format!("it passes the limit of {} rows (--max-rows)", limits.rows);
-                    return Err(Failure::new(Category::Limit, message));
+                    return Err(passes(format!("{} rows (--max-rows)", limits.rows)));
                 }
-                if bytes > limits.memory_bytes {
-                    return Err(Failure::new(Category::Limit, "out of memory"));
+                if bytes > limits.result_bytes() {
+                    return Err(passes(format!(
+                        "{} MB in a result, a quarter of --max-memory",
+                        limits.result_bytes() >> 20
+                    )));
                 }
             }
             Ok(())

@@ -11,7 +11,8 @@ use tempfile::TempDir;
 
 use super::catalog::Definitions;
 use super::failure::{Category, Failure};
-use super::session::{Limits, Session, Vetted};
+use super::limits::{Deadline, Limits};
+use super::session::{Session, Vetted};
 use super::{file, sandbox, script};
 use crate::error::{self, Error};
 use crate::schema::{Catalog, Definition, Link, Scope, ScopedTable, Storage, Table};
@@ -26,6 +27,8 @@ pub struct Source {
     pub name: String,
     session: Session,
     definitions: Definitions,
+    /// How large it is.
+    bytes: usize,
     orphan_counts: RefCell<HashMap<String, usize>>,
     /// Declared last, so that it is removed after the connection closes.
     _private_copy: Option<TempDir>,
@@ -33,35 +36,66 @@ pub struct Source {
 
 impl Source {
     pub fn open(path: &Path, limits: Limits) -> error::Result<Self> {
-        let (session, private_copy) = file::open(path, limits)?;
-        Self::new(path.display().to_string(), session, private_copy)
+        let bytes = path.metadata().map_or(0, |file| file.len() as usize);
+        let (session, private_copy) = file::open(path, limits.with_time_for(bytes).for_supplied_rows(bytes))?;
+        Self::new(path.display().to_string(), session, bytes, private_copy)
     }
 
     pub fn from_script(name: &str, text: &str, limits: Limits) -> error::Result<Self> {
         let internal = |failure: Failure| Error::Internal(failure.message);
+        let limits = limits.with_time_for(text.len()).for_supplied_rows(text.len());
         let session = Session::in_memory(limits).map_err(internal)?;
         script::make_randomness_repeatable(&session).map_err(internal)?;
         script::run(&session, text).map_err(|(line, failure)| Error::at_line(name, line, failure))?;
-        Self::new(name.to_owned(), session, None)
+        let pages = session.query("PRAGMA page_count", &[]).map_err(internal)?;
+        let bytes = pages.values.first().and_then(Value::as_f64).unwrap_or(0.0) as usize * script::PAGE_BYTES;
+        Self::new(name.to_owned(), session, bytes, None)
     }
 
-    fn new(name: String, session: Session, private_copy: Option<TempDir>) -> error::Result<Self> {
+    fn new(
+        name: String,
+        session: Session,
+        bytes: usize,
+        private_copy: Option<TempDir>,
+    ) -> error::Result<Self> {
         let definitions = Definitions::read(&session).map_err(|failure| Error::input(&name, failure))?;
         Ok(Self {
             name,
             session,
             definitions,
+            bytes,
             orphan_counts: RefCell::default(),
             _private_copy: private_copy,
         })
     }
 
-    pub fn set_limits(&self, limits: Limits) -> Result<(), Failure> {
-        self.session.set_limits(limits)
+    /// Gives its rows their share of these limits. Returns them with the time that its size calls for.
+    pub fn allow(&self, limits: Limits) -> error::Result<Limits> {
+        let limits = limits.with_time_for(self.bytes);
+        self.session
+            .set_limits(limits.for_supplied_rows(self.bytes))
+            .map_err(Error::internal)
+            .map(|()| limits)
+    }
+
+    pub fn limit_steps(&self, steps: u64) {
+        self.session.limit_steps(steps);
     }
 
     pub fn lift_deadline(&self) -> Result<(), Failure> {
-        self.set_limits(Limits { deadline: None, ..self.session.limits() })
+        self.session.set_limits(Limits { deadline: Deadline::Never, ..self.session.limits() })
+    }
+
+    /// Runs `work` on one snapshot, whatever another process writes meanwhile.
+    pub fn at_one_moment<T>(&self, work: impl FnOnce() -> T) -> T {
+        let connection = &self.session.connection;
+        let is_begun = connection.is_autocommit() && connection.execute_batch("BEGIN").is_ok();
+        let result = work();
+        // A failure may have ended it already.
+        if is_begun && !connection.is_autocommit() {
+            let _ = connection.execute_batch("COMMIT");
+        }
+        result
     }
 
     /// Every table that holds the user's own rows.

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::search::Side;
 use crate::state::{Output, TableRows};
-use crate::text_file;
+use crate::{text_file, worker};
 
 /// Whether a fixture still shows what its report says.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -28,7 +28,8 @@ pub struct Replay {
 ///
 /// It needs no source database. Both files are untrusted.
 pub fn replay(report: impl AsRef<Path>, fixture: Option<&Path>) -> Result<Replay> {
-    replay_within(report.as_ref(), fixture, &Options::default()).map(|(_, replay)| replay)
+    let report = report.as_ref();
+    worker::deep(|| replay_within(report, fixture, &Options::default())).map(|(_, replay)| replay)
 }
 
 /// Takes only the limits from `options`.
@@ -43,12 +44,8 @@ pub fn replay_within(path: &Path, fixture: Option<&Path>, options: &Options) -> 
     let fixture = fixture.map_or_else(|| beside(path, named), |given| Ok(given.to_owned()))?;
     let limits =
         options.clone().now(&report.now).limits().map_err(|error| Error::input(path.display(), error))?;
-    let mismatches = mismatches(
-        &report,
-        &fixture.display().to_string(),
-        &text_file::read_script(&fixture)?,
-        limits.for_supplied_rows(),
-    );
+    let mismatches =
+        mismatches(&report, &fixture.display().to_string(), &text_file::read_script(&fixture)?, limits);
     Ok((report, Replay { reproduced: mismatches.is_empty(), mismatches }))
 }
 
@@ -70,11 +67,21 @@ fn read_report(path: &Path) -> Result<CaseReport> {
 }
 
 fn beside(report: &Path, fixture: &str) -> Result<PathBuf> {
+    let outside = || {
+        Error::input(
+            report.display(),
+            format!("its fixture, {fixture}, lies outside its folder; name the file with --fixture"),
+        )
+    };
     if !Path::new(fixture).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-        let cause = format!("its fixture, {fixture}, lies outside its folder; name the file with --fixture");
-        return Err(Error::input(report.display(), cause));
+        return Err(outside());
     }
-    Ok(report.with_file_name("").join(fixture))
+    // A link could lead out too.
+    let (folder, path) = (report.with_file_name("."), report.with_file_name("").join(fixture));
+    match (folder.canonicalize(), path.canonicalize()) {
+        (Ok(folder), Ok(real)) if !real.starts_with(&folder) => Err(outside()),
+        _ => Ok(path),
+    }
 }
 
 fn mismatches(report: &CaseReport, name: &str, script: &str, limits: Limits) -> Vec<String> {

@@ -12,7 +12,7 @@ pub use completion::sql_in;
 use crate::check::supplied::{self, Supplied};
 use crate::check::{self, Case, setup};
 use crate::dataset::{Origin, Shelf};
-use crate::engine::{Category, Denied, Failure, Limits, Source};
+use crate::engine::{Category, Denied, Failure, Source};
 use crate::error::{Error, Result};
 use crate::evidence::{self, CaseReport, Status};
 use crate::options::Options;
@@ -90,7 +90,7 @@ impl Grader {
             }
         };
         let steps = options.max_steps.saturating_mul(STEP_LIMITS).saturating_add(gold.steps * STEPS_OF_GOLD);
-        source.set_limits(Limits { steps, ..source.limits() }).map_err(Error::internal)?;
+        source.limit_steps(steps);
         let own = match setup::unless_storage(&source, answer(&source, &problem.queries[1].sql, options))? {
             Ok(own) => own,
             Err(failure) => return Ok(Grade::Fails(failure)),

@@ -12,7 +12,7 @@ use std::num::NonZeroUsize;
 use serde_json::{Map, Value as Json, json};
 
 use crate::check::Database;
-use crate::engine::Limits;
+use crate::engine::{Deadline, Limits};
 use crate::error::{Error, Result};
 use crate::evidence::counted;
 use crate::options::Options;
@@ -39,8 +39,8 @@ pub fn mine(database: &Database, min_rows: usize, options: &Options) -> Result<M
     let source = database.source();
     let unreadable = |cause: String| Error::input(&source.name, cause);
     // Our own queries end, and take as long as the tables are large.
-    let limits = Limits { steps: u64::MAX / 2, deadline: None, ..options.limits()?.for_supplied_rows() };
-    source.set_limits(limits).map_err(Error::internal)?;
+    source.allow(Limits { deadline: Deadline::Never, ..options.limits()? })?;
+    source.limit_steps(u64::MAX / 2);
     let mut tables = Vec::new();
     for table in source.table_names().filter_map(|name| source.table(name)) {
         let table = table.map_err(unreadable)?;

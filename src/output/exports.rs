@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::notes;
-use crate::error::{Error, Result};
+
 use crate::evidence::Status;
 use crate::suite::{SuiteCase, SuiteReport};
 use crate::value::printable;
@@ -44,16 +44,13 @@ fn in_order(report: &SuiteReport) -> impl Iterator<Item = &SuiteCase> {
     report.cases.iter().sorted_by_key(|case| case.line)
 }
 
-pub fn csv(report: &SuiteReport) -> Result<String> {
-    let internal = |error: &dyn std::fmt::Display| Error::Internal(error.to_string());
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(COLUMNS.map(|(name, _)| name)).map_err(|error| internal(&error))?;
+pub fn write_csv(report: &SuiteReport, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(COLUMNS.map(|(name, _)| name))?;
     for case in in_order(report) {
-        writer
-            .write_record(COLUMNS.map(|(_, cell)| as_text(cell(case).unwrap_or_default())))
-            .map_err(|error| internal(&error))?;
+        writer.write_record(COLUMNS.map(|(_, cell)| as_text(cell(case).unwrap_or_default())))?;
     }
-    Ok(String::from_utf8_lossy(&writer.into_inner().map_err(|error| internal(&error))?).into_owned())
+    writer.flush()
 }
 
 /// XML 1.0 has no way to write most control characters, nor the last two of the basic plane.

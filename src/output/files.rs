@@ -1,11 +1,12 @@
 //! Writes each file whole or not at all. A JSON report goes first and comes back last, so one that is
 //! there vouches for the files beside it.
 
-use std::io::{ErrorKind, Write};
+use std::fs::File;
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::journal::JOURNAL;
-use super::{exports, html, markdown, to_json};
+use super::journal::{JOURNAL, Journal};
+use super::{exports, html, markdown, to_json, write_json};
 use crate::error::{Error, Result};
 use crate::evidence::{CASES_FOLDER, CaseReport, FIXTURE_FILE};
 use crate::lint::{LintReport, WITNESSES_FOLDER};
@@ -13,7 +14,7 @@ use crate::mine::Mined;
 use crate::suite::{SUITE_JSON, SuiteReport};
 
 /// How the name of a file begins while it is being written.
-pub const DRAFT: &str = ".draft-";
+pub const DRAFT: &str = ".isitright-draft-";
 pub const CASE_JSON: &str = "case_report.json";
 const CASE_MARKDOWN: &str = "case_report.md";
 const SUITE_MARKDOWN: &str = "suite_report.md";
@@ -29,7 +30,7 @@ impl CaseReport {
     pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
         self.check_fixture(folder)?;
-        std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+        let _claim = claim(folder)?;
         CASE_FILES.iter().try_for_each(|name| remove(&folder.join(name)))?;
         self.write_files(folder)
     }
@@ -69,12 +70,22 @@ impl SuiteReport {
     pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
         self.cases.iter().try_for_each(|case| case.check_fixture(folder))?;
+        self.write_around(folder, || self.cases.iter().try_for_each(|case| case.write_below(folder)))
+    }
+
+    /// The same with the findings from a journal, so that their fixtures need not all be in memory.
+    pub(crate) fn write_from(&self, journal: &Journal, folder: &Path) -> Result<()> {
+        self.write_around(folder, || journal.each_case(|case| case.write_below(folder)))
+    }
+
+    fn write_around(&self, folder: &Path, write_findings: impl FnOnce() -> Result<()>) -> Result<()> {
+        let _claim = claim(folder)?;
         clear(folder, &SUITE_FILES, CASES_FOLDER)?;
-        self.cases.iter().try_for_each(|case| case.write_below(folder))?;
+        write_findings()?;
         write(&folder.join(SUITE_MARKDOWN), markdown::suite(self))?;
-        write(&folder.join(SUITE_HTML), html::suite(self))?;
-        write(&folder.join(SUITE_CSV), &exports::csv(self)?)?;
-        write(&folder.join(SUITE_JSON), &to_json(self)?)
+        write_with(&folder.join(SUITE_HTML), |file| html::write_suite(self, file))?;
+        write_with(&folder.join(SUITE_CSV), |file| exports::write_csv(self, file))?;
+        write_with(&folder.join(SUITE_JSON), |file| write_json(self, file))
     }
 
     pub(crate) fn write_junit(&self, file: &Path) -> Result<()> {
@@ -84,6 +95,7 @@ impl SuiteReport {
 
 impl LintReport {
     pub fn write_to(&self, folder: &Path) -> Result<()> {
+        let _claim = claim(folder)?;
         clear(folder, &[LINT_JSON], WITNESSES_FOLDER)?;
         let mut witnesses =
             self.queries.iter().flat_map(|query| &query.warnings).flat_map(|warning| &warning.witness);
@@ -96,7 +108,7 @@ impl Mined {
     /// Returns the two files. Those that are there may have been reviewed, so they stay unless `replaces`.
     pub fn write_to(&self, folder: &Path, source: Option<&Path>, replaces: bool) -> Result<[PathBuf; 2]> {
         let files = ["constraints.json", "assertions.sql"].map(|name| folder.join(name));
-        let texts = [to_json(&self.constraints)?, self.assertions.clone()];
+        let (texts, _claim) = ([to_json(&self.constraints)?, self.assertions.clone()], claim(folder)?);
         for (file, text) in files.iter().zip(&texts) {
             check_file_destination(file, source.into_iter())?;
             if !replaces && std::fs::read(file).is_ok_and(|own| own != text.as_bytes()) {
@@ -108,10 +120,10 @@ impl Mined {
 }
 
 fn clear(folder: &Path, reports: &[&str], findings: &str) -> Result<()> {
-    std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
     reports.iter().try_for_each(|name| remove(&folder.join(name)))?;
     for stale in case_folders(&folder.join(findings)) {
         CASE_FILES.iter().try_for_each(|name| remove(&stale.join(name)))?;
+        remove_drafts(&stale);
         // A folder in which the user has put files of their own stays.
         let _ = std::fs::remove_dir(stale);
     }
@@ -127,6 +139,27 @@ fn case_folders(folder: &Path) -> Vec<PathBuf> {
             && entry.file_type().is_ok_and(|kind| kind.is_dir())
     };
     folder.read_dir().into_iter().flatten().flatten().filter(is_ours).map(|entry| entry.path()).collect()
+}
+
+/// Makes the folder, and waits until no other run is writing its files there. It is ours until the result is dropped.
+pub(super) fn claim(folder: &Path) -> Result<Option<File>> {
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    std::fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+    // Where a folder cannot be locked, the run goes on without that.
+    let lock = File::open(folder).ok().filter(|own| own.lock().is_ok());
+    if lock.is_some() {
+        remove_drafts(folder);
+    }
+    Ok(lock)
+}
+
+/// Those that a run left when it was killed.
+fn remove_drafts(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(DRAFT) {
+            let _ = std::fs::remove_file(entry.path()).or_else(|_| std::fs::remove_dir_all(entry.path()));
+        }
+    }
 }
 
 pub fn check_writable(folder: &Path) -> Result<()> {
@@ -189,10 +222,16 @@ pub(super) fn remove(path: &Path) -> Result<()> {
 }
 
 pub(super) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_with(path, |file| file.write_all(content.as_ref()))
+}
+
+fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
     // Unlike a plain temporary file, this one gets the permissions that any new file would.
-    let create = |draft: &Path| std::fs::File::create_new(draft);
+    let create = |draft: &Path| File::create_new(draft);
     let draft = tempfile::Builder::new().prefix(DRAFT).make_in(path.with_file_name("."), create);
-    let mut draft = draft.map_err(Error::writing(path))?;
-    draft.write_all(content.as_ref()).map_err(Error::writing(path))?;
+    let draft = draft.map_err(Error::writing(path))?;
+    let mut buffered = BufWriter::new(draft.as_file());
+    fill(&mut buffered).and_then(|()| buffered.flush()).map_err(Error::writing(path))?;
+    drop(buffered);
     draft.persist(path).map(drop).map_err(|error| Error::writing(path)(error.error))
 }

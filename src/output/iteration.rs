@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::files::write;
+use super::files::{DRAFT, claim, write};
 use super::{rates, to_json};
 use crate::error::{Error, Result};
 use crate::roundtrip::{History, Outcome, Past, Record};
@@ -41,7 +41,7 @@ fn runs(folder: &Path) -> Result<Vec<(u64, String)>> {
 /// A run whose results cannot be read is an error, since skipping it could hide a regression.
 pub fn read_history(folder: &Path) -> Result<History> {
     let read = |(name, path): (String, PathBuf)| {
-        let records = serde_json::from_str(&text_file::read(&path)?);
+        let records = text_file::read_large_json(&path)?;
         Ok((
             name,
             records.map_err(|error| {
@@ -55,8 +55,8 @@ pub fn read_history(folder: &Path) -> Result<History> {
 }
 
 pub fn write_iteration(folder: &Path, records: &[Record], mut history: History) -> Result<Written> {
-    let draft =
-        tempfile::Builder::new().prefix(".draft-").tempdir_in(folder).map_err(Error::writing(folder))?;
+    let _claim = claim(folder)?;
+    let draft = tempfile::Builder::new().prefix(DRAFT).tempdir_in(folder).map_err(Error::writing(folder))?;
     let put = |name: &str, text: &str| write(&draft.path().join(name), text);
     history.0.push((String::new(), records.iter().map(Past::from).collect()));
     let (summary, progress) =

@@ -22,8 +22,13 @@ pub use journal::Journal;
 pub use notebook::case_as_html;
 pub use sealed::check_sealed_destination;
 
-pub fn to_json(report: &impl serde::Serialize) -> crate::error::Result<String> {
-    let json = serde_json::to_string_pretty(report)
-        .map_err(|error| crate::error::Error::Internal(error.to_string()))?;
-    Ok(json + "\n")
+use crate::error::{Error, Result};
+
+fn write_json(report: &impl serde::Serialize, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, report)?;
+    out.write_all(b"\n")
+}
+
+pub fn to_json(report: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string_pretty(report).map(|json| json + "\n").map_err(Error::internal)
 }

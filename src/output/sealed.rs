@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::files::{DRAFT, check_writable, remove, write};
+use super::files::{DRAFT, check_writable, claim, remove, write};
 use crate::dataset::manifest::{FolderKind, MANIFEST, Sealed, paths_below};
 use crate::error::{Error, Result};
 
@@ -40,6 +40,7 @@ pub fn check_sealed_destination(folder: &Path, new: Option<&Sealed>) -> Result<V
 impl Sealed {
     /// The manifest comes first, so a folder that is cut short does not verify, and can be written again.
     pub fn write_to(&self, folder: &Path) -> Result<()> {
+        let _claim = claim(folder)?;
         let present = check_sealed_destination(folder, Some(self))?;
         // An exported file is only ever replaced while its hash is listed.
         let is_stale = |path: &&String| !self.files.0.contains_key(*path) || path.ends_with(".sqlite");

@@ -48,6 +48,11 @@ pub fn print_raw(text: &str) -> Result<()> {
     unless_closed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
 }
 
+pub fn print_json(report: &impl serde::Serialize) -> Result<()> {
+    let mut stdout = std::io::BufWriter::new(std::io::stdout().lock());
+    unless_closed(super::write_json(report, &mut stdout).and_then(|()| stdout.flush()))
+}
+
 /// Exact in a file or a pipe. On a terminal, no character of it can act.
 pub fn print_query(text: &str) -> Result<()> {
     match std::io::stdout().is_terminal() {

@@ -25,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::query::steps::Step;
 use crate::query::tree::{Core, Query};
 use crate::query::{self, Printer};
-use crate::tokens;
+use crate::{tokens, worker};
 use to_sql::{Compiler, Progress};
 
 /// Writes a query in pipe syntax, one operator a line. What has no counterpart there is an error that names it.
@@ -38,12 +38,15 @@ use to_sql::{Compiler, Progress};
 /// # Ok::<(), isitright::Error>(())
 /// ```
 pub fn pipe_from_sql(database: &Database, sql: &str) -> Result<String> {
-    decompile(&*database.source_for_preparing()?, sql).map_err(|refusal| Error::input("the query", refusal))
+    worker::deep(|| {
+        decompile(&*database.source_for_preparing()?, sql)
+            .map_err(|refusal| Error::input("the query", refusal))
+    })
 }
 
 /// Writes a pipe as a SQLite query. An error names the first operator that is wrong or has no counterpart.
 pub fn pipe_to_sql(database: &Database, pipe: &str) -> Result<String> {
-    let compiled = compile(&*database.source_for_preparing()?, pipe);
+    let compiled = worker::deep(|| Ok(compile(&*database.source_for_preparing()?, pipe)))?;
     compiled.map(|compiled| compiled.sql).map_err(|refusal| Error::input("the pipe", refusal))
 }
 
@@ -75,6 +78,7 @@ pub fn decompile(source: &Source, sql: &str) -> Translated<String> {
 
 /// Every prefix of a pipe is a query too, and SQLite is asked about each.
 pub fn compile(source: &Source, text: &str) -> Translated<Compiled> {
+    source.limits().admit_query(text).map_err(refused)?;
     let pipe = parse::parse(text)?;
     let is_standard = |step: &Step| matches!(step, Step::Enclosed(query) if matches!(&query.first, Core::Select(select) if !select.from.is_empty()));
     if pipe.operators.iter().all(|operator| operator.number == 1) && pipe.steps.iter().any(is_standard) {

@@ -7,9 +7,8 @@ use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 
-use crate::batch;
-use crate::cancel::Cancellation;
 use crate::error::{Error, Result};
+use crate::worker::{self, Cancellation};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -17,13 +16,11 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 pub fn call<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
     let (cancellation, (sender, receiver)) = (&Cancellation::default(), mpsc::channel());
     let work = move || {
-        cancellation.adopt();
         let _ = sender.send(work());
     };
     py.detach(move || {
         std::thread::scope(|scope| {
-            let worker =
-                std::thread::Builder::new().stack_size(batch::STACK_BYTES).spawn_scoped(scope, work)?;
+            let worker = worker::spawn(scope, cancellation.clone(), work).map_err(exception)?;
             let result = loop {
                 match receiver.recv_timeout(SIGNAL_INTERVAL) {
                     Ok(result) => break result.map_err(exception),

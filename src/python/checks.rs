@@ -7,7 +7,6 @@ use pyo3::prelude::*;
 use serde::Deserialize;
 
 use super::calling::{call, exception, from_json, to_json};
-use crate::cancel::Cancellation;
 use crate::check::{self, Case};
 use crate::dataset::{Databases, Origin};
 use crate::error::{Error, Result};
@@ -16,6 +15,7 @@ use crate::grade::{self, Grade};
 use crate::options::Options;
 use crate::output::{self, terminal};
 use crate::state::TableRows;
+use crate::worker::Cancellation;
 use crate::{pipe, rules};
 
 #[derive(Deserialize)]
@@ -33,7 +33,7 @@ impl Place {
         match self {
             Self::File(path) => Databases::One(Origin::File(path)),
             Self::ScriptFile(path) => Databases::One(Origin::ScriptFile(path)),
-            Self::Script(script) => Databases::One(Origin::Script(script)),
+            Self::Script(script) => Databases::One(Origin::Script(script.into())),
             Self::Folder(folder) => Databases::Folder(folder),
             Self::None => Databases::None,
         }

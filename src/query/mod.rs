@@ -8,6 +8,7 @@ pub mod google;
 mod lower;
 mod model;
 mod named_windows;
+mod operators;
 mod print;
 mod resolve;
 pub mod steps;

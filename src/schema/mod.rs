@@ -1,11 +1,13 @@
 //! Tables, their columns and keys, and the part of a database that one check needs.
 
+mod closure;
 pub mod ddl;
 mod kind;
 mod scope;
 
+pub use closure::{Catalog, Needs};
 pub use kind::Kind;
-pub use scope::{Catalog, Link, Needs, Scope, ScopedTable};
+pub use scope::{Link, Scope, ScopedTable};
 
 use crate::value::Value;
 

@@ -16,10 +16,10 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
-use crate::batch;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::grade::Grader;
+use crate::worker;
 use episodes::Episodes;
 
 /// How long a client may take to send a request, or to take a reply.
@@ -74,7 +74,7 @@ pub fn serve(
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .max_blocking_threads(settings.jobs)
-        .thread_stack_size(batch::STACK_BYTES)
+        .thread_stack_size(worker::STACK_BYTES)
         .build()
         .map_err(Error::internal)?;
     let (episodes, sockets) = (Episodes::new(&settings), Arc::new(Semaphore::new(settings.max_connections)));

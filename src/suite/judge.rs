@@ -85,6 +85,8 @@ fn against(shelf: &mut Shelf, entry: &Entry, case: &Case) -> Result<Verdict> {
         (database, tokens::statements(sql).map(|statement| statement.text.to_owned()).collect::<Vec<_>>())
     };
     let mut known: HashMap<_, Option<Output>> = HashMap::new();
+    // Each of the evaluators' edits would take as long to pass the limit again.
+    let is_endless = matches!(&workings.supplied, Some([_, Err(failure)]) if failure.category.is_limit());
     for (side, result) in workings.supplied.into_iter().flatten().enumerate() {
         known.insert(key(0, &report.comparison.rule.edited(texts[side], side == 1)), result.ok());
     }
@@ -110,7 +112,8 @@ fn against(shelf: &mut Shelf, entry: &Entry, case: &Case) -> Result<Verdict> {
     };
     let predicted = run(0, texts[1]);
     let both_empty = gold.is_empty() && predicted.as_ref().is_some_and(Output::is_empty);
-    let scores = if is_refused { Scores::default() } else { Scores::of(texts, origins.len(), &mut run) };
+    let scores =
+        if is_refused || is_endless { Scores::default() } else { Scores::of(texts, origins.len(), &mut run) };
     let outcome = match report.status {
         _ if is_refused => Outcome::Refused,
         Status::Abstained => Outcome::WronglyDeclined,

@@ -13,10 +13,10 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-pub use pins::{Input, Run, Shard};
+pub use pins::{Run, Shard};
 pub use report::{Outcome, SuiteCase, SuiteReport};
 pub use saved::{SUITE_JSON, report_file};
-pub use summary::{Accuracy, Funnel, Level, SuiteSummary, SuspectGold, SystemSummary};
+pub use summary::{Accuracy, SuiteSummary, SystemSummary};
 
 use crate::batch;
 use crate::dataset::manifest::MANIFEST;
@@ -167,29 +167,27 @@ impl Plan {
     pub fn run(
         mut self,
         mut done: Vec<SuiteCase>,
-        on_each: &(dyn Fn(Option<&SuiteCase>) -> ControlFlow<()> + Sync),
+        on_each: &(dyn Fn(Option<&mut SuiteCase>) -> ControlFlow<()> + Sync),
     ) -> Result<(SuiteReport, usize)> {
         let lines: HashSet<usize> = done.iter().map(|case| case.line).collect();
         self.entries.retain(|entry| !lines.contains(&entry.line));
         let results =
-            batch::run(&self.entries, self.jobs, judge::judge, &|_, result| on_each(result.as_ref().ok()))?;
+            batch::run(&self.entries, self.jobs, judge::judge, &|_, result| on_each(result.as_mut().ok()))?;
         self.run.complete = results.len() == self.entries.len();
         let mut faults = 0;
-        for (Entry { line, case, .. }, result) in self.entries.iter().zip(results) {
-            match result {
-                Ok(case) => done.push(case),
-                Err(error) => {
+        // Collecting reuses the results' memory, and each entry is freed as it is passed.
+        let checked =
+            results.into_iter().zip(self.entries).filter_map(|(result, Entry { line, case, .. })| {
+                let record = |error: Error| {
                     faults += usize::from(matches!(error, Error::Internal(_)));
-                    self.bad_lines.push(BadLine {
-                        line: *line,
-                        case_id: Some(case.id.clone()),
-                        message: error.to_string(),
-                    });
-                }
-            }
-        }
+                    self.bad_lines.push(BadLine { line, case_id: Some(case.id), message: error.to_string() });
+                };
+                result.map_err(record).ok()
+            });
+        let mut cases: Vec<SuiteCase> = checked.collect();
+        cases.append(&mut done);
         Ok((
-            SuiteReport::new(self.run, done, self.bad_lines, self.warnings, Timing::since(self.start)),
+            SuiteReport::new(self.run, cases, self.bad_lines, self.warnings, Timing::since(self.start)),
             faults,
         ))
     }

@@ -12,14 +12,14 @@ use crate::dataset::BadLine;
 use crate::evidence::{CaseReport, SCHEMA_VERSION, Status, Timing, Validity, display_as_in_json};
 use crate::scores::Scores;
 
-/// Everything that a suite found.
+/// Everything that a suite found. Its JSON also has the tables of scores and the hashes of the inputs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SuiteReport {
     /// The version of this format.
     pub schema_version: String,
     /// What was run, and how much of it.
-    pub run: Run,
+    pub(crate) run: Run,
     /// The counts.
     pub summary: SuiteSummary,
     /// The entries that could not be checked.
@@ -115,10 +115,10 @@ impl SuiteReport {
         warnings: Vec<String>,
         timing: Timing,
     ) -> Self {
-        cases.sort_by_key(|case| case.line);
+        cases.sort_unstable_by_key(|case| case.line);
         bad_lines.sort_by_key(|bad| bad.line);
         let summary = SuiteSummary::of(&cases);
-        cases.sort_by_key(rank);
+        cases.sort_unstable_by_key(|case| (rank(case), case.line));
         Self { schema_version: SCHEMA_VERSION.to_owned(), run, summary, bad_lines, warnings, cases, timing }
     }
 

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::pins::Run;
 use super::report::SuiteReport;
+use crate::dataset::manifest::check_version;
 use crate::error::{Error, Result};
 use crate::evidence::{self, Timing};
 use crate::text_file;
@@ -20,8 +21,9 @@ impl SuiteReport {
     /// `path` is a report or its folder.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let file = report_file(path);
-        serde_json::from_str(&text_file::read(&file)?)
-            .map_err(|error| Error::input(file.display(), format!("not a suite's report: {error}")))
+        let bad = |cause: String| Error::input(file.display(), format!("not a suite's report: {cause}"));
+        let report: Self = text_file::read_large_json(&file)?.map_err(|error| bad(error.to_string()))?;
+        check_version("it", Some(&report.schema_version)).map_err(bad).map(|()| report)
     }
 
     /// With the text of each fixture, so that it can be written elsewhere.

@@ -24,11 +24,11 @@ pub struct SuiteSummary {
     /// The counterexamples to queries that agree on the supplied rows.
     pub hidden_by_supplied_rows: usize,
     /// The score that systems are ranked by: that of `--compare`, else BIRD's for BIRD's difficulties, else Spider's.
-    pub ranked_by: String,
+    pub(crate) ranked_by: String,
     /// Each system's scores, in the order of its file.
-    pub systems: Vec<SystemSummary>,
+    pub(crate) systems: Vec<SystemSummary>,
     /// The questions on which most of several systems are refuted alike.
-    pub suspect_gold: Vec<SuspectGold>,
+    pub(crate) suspect_gold: Vec<SuspectGold>,
 }
 
 /// One system's scores.

@@ -36,6 +36,16 @@ impl Folder {
         Self(TempDir::new().unwrap())
     }
 
+    /// With the files below `source` under `name`.
+    pub fn copy_of(source: &Path, name: &str) -> Self {
+        let folder = Self::new();
+        for file in files_below(source) {
+            let own = Path::new(name).join(file.strip_prefix(source).unwrap());
+            folder.write(own.to_str().unwrap(), std::fs::read(&file).unwrap());
+        }
+        folder
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -7,11 +7,7 @@ use serde_json::json;
 use crate::common::{BINARY, Folder, Run, files_below, in_project};
 
 pub fn beside_examples() -> Folder {
-    let (folder, project) = (Folder::new(), in_project(""));
-    for file in files_below(Path::new(&in_project("examples"))) {
-        folder.write(file.strip_prefix(&project).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
-    }
-    folder
+    Folder::copy_of(Path::new(&in_project("examples")), "examples")
 }
 
 fn shop_suite(flags: &[&str]) -> Run {

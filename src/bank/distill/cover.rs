@@ -43,6 +43,7 @@ pub fn cover<'a>(world: World<'a>, problems: &'a [Problem<'a>], options: &Option
             cover.search(at, problem, options, true);
         }
     }
+    cover.world.unless_stuck("the database")?;
     cover.prune();
     // A quick look can take a tie for a difference. From here on no state changes, so each close look stands.
     let Cover { trials, kept, .. } = &mut cover;

@@ -16,6 +16,7 @@ use crate::dataset::{Bank, BankDatabase, BankSchema, Defaults, Origin, Question,
 use crate::engine::Denied;
 use crate::error::{Error, Result};
 use crate::options::Options;
+use crate::oracle::Problem;
 use crate::state::{BankState, TableRows};
 use crate::{batch, mutants};
 
@@ -58,7 +59,7 @@ pub fn distill(
     let (batches, mut golds) = batches(questions, defaults)?;
     let has_bad_entries = !golds.is_empty();
     let work = |shelf: &mut Shelf, batch: &Batch| cover_batch(shelf, batch, defaults);
-    let on_each = |batch: &Batch, _: &Result<Covered>| {
+    let on_each = |batch: &Batch, _: &mut Result<Covered>| {
         on_questions(batch.golds.iter().map(|gold| gold.record.question_ids.len()).sum());
         std::ops::ControlFlow::Continue(())
     };
@@ -141,9 +142,13 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
     let source = shelf.open(&batch.origin, &defaults.options)?.source_for_preparing()?;
     let (mut records, mut cases) = (Vec::new(), Vec::new());
     for Gold { record, options } in &batch.golds {
-        source.set_limits(options.limits()?.for_supplied_rows()).map_err(Error::internal)?;
+        source.allow(options.limits()?)?;
         let vetted = Denied::new(&source, &options.deny).vet(&source, &record.gold_sql);
-        let made = vetted.map_err(|failure| failure.message).and_then(|gold| mutants::of(&source, &gold.sql));
+        // The mistakes of a gold that does not finish would each take as long to find out.
+        let made = vetted
+            .and_then(|gold| source.query(&gold.sql).map(|_| gold))
+            .map_err(|failure| failure.message)
+            .and_then(|gold| mutants::of(&source, &gold.sql));
         records.push(GoldMistakes { skipped: made.as_ref().err().cloned(), ..record.clone() });
         for mistake in made.unwrap_or_default() {
             let case = Case::new(&record.gold_sql, mistake.sql).rules(defaults.rules.clone());
@@ -157,7 +162,7 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
         for (_, kind, case) in own {
             if let Ok(problem) = trial::problem(&source, case, options)? {
                 kinds.push(*kind);
-                problems.push(problem);
+                problems.push(Problem { limits: problem.limits.for_many_runs(), ..problem });
             }
         }
         let exposed = supplied::exposed(&source, &problems[known..], options)?;

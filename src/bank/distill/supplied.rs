@@ -1,7 +1,7 @@
 //! Whether the user's own database tells a gold query from its mistakes.
 
-use crate::engine::{Limits, Source};
-use crate::error::{Error, Result};
+use crate::engine::Source;
+use crate::error::Result;
 use crate::options::Options;
 use crate::oracle::Problem;
 
@@ -11,14 +11,13 @@ const STEPS_OF_GOLD: u64 = 20;
 /// For each mistake of one gold query, whether its output differs, if that can be told.
 pub fn exposed(source: &Source, problems: &[Problem<'_>], options: &Options) -> Result<Vec<Option<bool>>> {
     let Some(first) = problems.first() else { return Ok(Vec::new()) };
-    let limits = Limits { deadline: None, ..options.limits()?.for_supplied_rows() };
-    source.set_limits(limits).map_err(Error::internal)?;
+    source.allow(options.limits()?.for_many_runs())?;
     let mut queried = first.scope.tables.iter().filter(|scoped| scoped.queried);
     let has_rows = queried.any(|scoped| source.first_rows(scoped, 1).is_ok_and(|rows| !rows.is_empty()));
     let before = source.steps_spent();
     let gold = source.query(&first.queries[0].sql).ok().filter(|_| has_rows);
     let steps = first.limits.steps + (source.steps_spent() - before) * STEPS_OF_GOLD;
-    source.set_limits(Limits { steps, ..limits }).map_err(Error::internal)?;
+    source.limit_steps(steps);
     let differs = |problem: &Problem<'_>| {
         Some(!problem.comparison.same(gold.as_ref()?, &source.query(&problem.queries[1].sql).ok()?))
     };

@@ -70,7 +70,7 @@ pub fn built_in() -> [Task; 3] {
             id: id.to_owned(),
             difficulty,
             description: description.to_owned(),
-            origin: Origin::Script(script.to_owned()),
+            origin: Origin::Script(script.into()),
             broken,
             gold,
             hint,

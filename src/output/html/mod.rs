@@ -30,7 +30,12 @@ fn case(case: &SuiteCase) -> Json {
     })
 }
 
-pub fn suite(report: &SuiteReport) -> String {
+/// With no `<` in it, the data can neither close its element nor open a comment.
+fn embedded(data: &Json) -> String {
+    data.to_string().replace('<', "\\u003c")
+}
+
+pub fn write_suite(report: &SuiteReport, out: &mut dyn std::io::Write) -> std::io::Result<()> {
     let bad_lines = report.bad_lines.iter().map(|bad| format!("Line {}: {}", bad.line, bad.message));
     let funnels = report.summary.systems.iter().flat_map(|system| {
         let all = system.levels.last().into_iter().flat_map(|all| all.funnels().map(|(score, funnel)| (all.scored, score, funnel)));
@@ -42,11 +47,13 @@ pub fn suite(report: &SuiteReport) -> String {
         "funnels": funnels.collect_vec(),
         "tables": tables::of(report, usize::MAX).iter().map(grid).collect_vec(),
         "warnings": report.warnings.iter().cloned().chain(bad_lines).collect_vec(),
-        "cases": report.cases.iter().map(case).collect_vec(),
+
     });
-    // With no `<` in it, the data can neither close its element nor open a comment.
-    let data = data.to_string().replace('<', "\\u003c");
-    format!(
+    // The cases are written one by one, in place of the object's last brace.
+    let (data, cases) = (embedded(&data), report.cases.iter().map(|own| embedded(&case(own))));
+    let data = format_args!(r#"{},"cases":[{}]}}"#, &data[..data.len() - 1], cases.format(","));
+    write!(
+        out,
         include_str!("page.html"),
         style = include_str!("page.css"),
         script = include_str!("page.js"),
