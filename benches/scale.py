@@ -36,8 +36,6 @@ def rows(count: int) -> Commands:
         sent,
         agreement=f"{total} WHERE EXISTS (SELECT 1 FROM parcel WHERE purchase_id = purchase.id)",
         difference=total,
-        # The search cannot guess this row, so it must be found among the supplied ones.
-        needle=f"{sent} AND (id * id + cents) % 1000003 <> 12345 AND hex(id * 7) <> hex(2800000)",
     )
 
 

@@ -24,7 +24,7 @@ pub struct ColumnId {
 }
 
 /// The place of one value in a state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
     pub table: usize,
     pub row: usize,

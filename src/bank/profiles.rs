@@ -28,19 +28,15 @@ pub const DESIGNED: [Profile; 8] = {
     [Fixed, Empty, NoRows, Multiplicity, ZeroValue, Nullable, Boundary, Ties]
 };
 
-fn links_from(scope: &Scope, table: usize) -> impl Iterator<Item = &Link> {
-    scope.links.iter().filter(move |link| link.child == table)
-}
-
 fn is_child(scope: &Scope, table: usize) -> bool {
-    links_from(scope, table).any(|link| link.parent != table)
+    scope.links_from(table).any(|link| link.parent != table)
 }
 
 /// Whether the column is neither part of a key nor of a foreign key.
 fn is_free(scope: &Scope, id: ColumnId) -> bool {
     let links = |link: &Link| link.pairs.iter().any(|&(from, _)| from == id.column);
     !scope.tables[id.table].keys.iter().flatten().contains(&id.column)
-        && !links_from(scope, id.table).any(links)
+        && !scope.links_from(id.table).any(links)
 }
 
 fn is_zero(value: &Value) -> bool {
@@ -110,7 +106,7 @@ impl Profile {
         let scoped = &scope.tables[table];
         let ids = (0..scoped.active.len()).map(|column| ColumnId { table, column });
         let mut row: Row = ids.map(|id| self.value(guide, id, at, random)).collect();
-        for link in links_from(scope, table) {
+        for link in scope.links_from(table) {
             let (parents, nothing) =
                 (&state.tables[link.parent], vec![Value::Null; scope.tables[link.parent].active.len()]);
             let parent = self.parent(at, parents.len(), random).map(|at| &parents[at]);

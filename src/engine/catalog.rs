@@ -129,6 +129,7 @@ fn describe(session: &Session, listed: &Listed, storage: Storage) -> Result<Tabl
         dependencies,
         checks,
         triggers,
+        positions: Default::default(),
     };
     if matches!(table.storage, Storage::Closed(_)) {
         return Ok(table);

@@ -7,7 +7,7 @@ use super::instruments::Instruments;
 use super::limits::Limits;
 use super::prepared::{Handle, Prepared};
 use super::{older, script};
-use crate::schema::{Link, Scope, ScopedTable, Storage, ddl};
+use crate::schema::{FEW_COLUMNS, Link, Scope, ScopedTable, Storage, ddl};
 use crate::state::{Output, Row, State};
 use crate::tokens::{self, quote};
 
@@ -70,6 +70,10 @@ impl Sandbox {
     pub fn new(scope: &Scope, flavor: Flavor<'_>, lax: bool, limits: Limits) -> Result<Self, Failure> {
         let mut prepared = Prepared::new(limits)?;
         let session = prepared.session();
+        if scope.tables.iter().any(|scoped| scoped.active.len() > FEW_COLUMNS) {
+            // SQLite walks a row's chain of overflow pages for each column that it reads.
+            session.execute("PRAGMA page_size = 16384")?;
+        }
         let instruments = Instruments::attach(session)?;
         match flavor {
             Flavor::Faithful => {}

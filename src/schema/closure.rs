@@ -253,8 +253,13 @@ impl<'a> Closure<'a> {
             let pairs = edge.pairs.iter().map(|&(from, to)| active(child, from).zip(active(parent, to)));
             Some(Link { child, parent, names, pairs: pairs.collect::<Option<_>>().unwrap_or_default() })
         };
-        let links = self.edges.iter().filter_map(link).collect();
-        Scope { tables, views: self.views, links, warnings: self.warnings }
+        let links: Vec<Link> = self.edges.iter().filter_map(link).collect();
+        let mut ends = vec![[Vec::new(), Vec::new()]; tables.len()];
+        for (at, link) in links.iter().enumerate() {
+            ends[link.child][0].push(at);
+            ends[link.parent][1].push(at);
+        }
+        Scope { tables, views: self.views, links, ends, warnings: self.warnings }
     }
 }
 

@@ -9,7 +9,14 @@ pub use closure::{Catalog, Needs};
 pub use kind::Kind;
 pub use scope::{Link, Scope, ScopedTable};
 
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::value::Value;
+
+/// A table with more is wide.
+pub const FEW_COLUMNS: usize = 64;
 
 /// A named statement of the schema: an index, a view or a trigger.
 #[derive(Clone, Debug)]
@@ -34,6 +41,8 @@ pub struct Table {
     /// The expression of each CHECK.
     pub checks: Vec<String>,
     pub triggers: Vec<Definition>,
+    /// The columns by their names in lower case, made when one of a wide table is first looked up.
+    pub positions: OnceLock<FxHashMap<String, usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,7 +86,12 @@ pub struct ForeignKey {
 
 impl Table {
     pub fn column_named(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name))
+        if self.columns.len() <= FEW_COLUMNS {
+            return self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name));
+        }
+        let positions =
+            || self.columns.iter().map(|column| column.name.to_ascii_lowercase()).zip(0..).collect();
+        self.positions.get_or_init(positions).get(&name.to_ascii_lowercase()).copied()
     }
 
     pub fn takes_rows(&self) -> bool {

@@ -12,6 +12,8 @@ pub struct Scope {
     pub tables: Vec<ScopedTable>,
     pub views: Vec<Definition>,
     pub links: Vec<Link>,
+    /// For each table, the positions of the links from it, and of those to it.
+    pub(super) ends: Vec<[Vec<usize>; 2]>,
     pub warnings: Vec<String>,
 }
 
@@ -80,6 +82,14 @@ impl Scope {
 
     pub fn table_named(&self, name: &str) -> Option<usize> {
         self.tables.iter().position(|scoped| scoped.table.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn links_from(&self, child: usize) -> impl Iterator<Item = &Link> {
+        self.ends[child][0].iter().map(|&at| &self.links[at])
+    }
+
+    pub fn links_to(&self, parent: usize) -> impl Iterator<Item = &Link> {
+        self.ends[parent][1].iter().map(|&at| &self.links[at])
     }
 
     pub fn triggers(&self) -> impl Iterator<Item = &Definition> {

@@ -196,13 +196,16 @@ pub struct Sources<'a> {
     pub constraints: Option<&'a Arc<Constraints>>,
 }
 
-pub struct Domains(Vec<Vec<Domain>>);
+pub struct Domains {
+    by_table: Vec<Vec<Domain>>,
+    by_class: Vec<Vec<ColumnId>>,
+}
 
 impl std::ops::Index<ColumnId> for Domains {
     type Output = Domain;
 
     fn index(&self, id: ColumnId) -> &Domain {
-        &self.0[id.table][id.column]
+        &self.by_table[id.table][id.column]
     }
 }
 
@@ -227,10 +230,16 @@ impl Domains {
         let strays: Vec<Value> = model.stray_literals.iter().flat_map(hints::of_stray_literal).collect();
         evidence.iter_mut().for_each(|evidence| evidence.hints.extend(strays.iter().cloned()));
         let mut domains: Vec<Vec<Domain>> = scope.tables.iter().map(|_| Vec::new()).collect();
+        let mut by_class = vec![Vec::new(); ids.len()];
         for &id in &ids {
+            by_class[class_of(id)].push(id);
             domains[id.table].push(sources.domain(id, class_of(id), &evidence[class_of(id)]));
         }
-        Self(domains)
+        Self { by_table: domains, by_class }
+    }
+
+    pub fn members(&self, class: usize) -> &[ColumnId] {
+        &self.by_class[class]
     }
 }
 

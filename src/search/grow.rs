@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use rand::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::guide::Guide;
 use super::{Random, line};
@@ -23,6 +24,7 @@ struct Pattern {
     rows: Vec<(usize, usize)>,
     /// Cells with one value that must stay equal, and the distance between two copies of it.
     runs: Vec<(Vec<Cell>, i64)>,
+    varied: FxHashSet<Cell>,
     copies: usize,
     /// Whether a row is copied along with a row that it joins, and not only with its child.
     spreads: bool,
@@ -30,7 +32,7 @@ struct Pattern {
 
 impl Pattern {
     fn varies(&self, cell: Cell) -> bool {
-        self.runs.iter().any(|(cells, _)| cells.contains(&cell))
+        self.varied.contains(&cell)
     }
 }
 
@@ -58,6 +60,7 @@ impl Guide<'_> {
         let mut pattern = Pattern {
             rows: vec![first],
             runs: Vec::new(),
+            varied: FxHashSet::default(),
             copies,
             spreads: growth != Growth::Free || random.random_bool(0.7),
         };
@@ -109,10 +112,11 @@ impl Guide<'_> {
             let is_filtered = self.filters.iter().any(|(column, _)| *column == id);
             self.is_unique(id) || (!is_filtered && (is_key(id) || random.random_bool(variety)))
         };
-        let varied: Vec<usize> = scope.column_ids().filter(varies).map(|id| self.domains[id].class).collect();
+        let varied: FxHashSet<usize> =
+            scope.column_ids().filter(varies).map(|id| self.domains[id].class).collect();
         let stride_of = |id: ColumnId| {
             let class = Some(self.domains[id].class).filter(|class| varied.contains(class))?;
-            let columns = scope.column_ids().filter(|&other| self.domains[other].class == class);
+            let columns = self.domains.members(class).iter().copied();
             Some((id, stride_over(columns.flat_map(|other| original.values(other)))))
         };
         let strides: Vec<(ColumnId, i64)> = scope.column_ids().filter_map(stride_of).collect();
@@ -137,9 +141,10 @@ impl Guide<'_> {
     fn vary(&self, state: &State, cell: Cell, pattern: &mut Pattern, random: &mut Random) -> bool {
         let twins = self.twins(state, cell);
         let is_needed = |twin: &Cell| {
-            let is_parent = self.scope.links.iter().any(|link| {
-                link.parent == twin.table && link.pairs.iter().any(|&(_, target)| target == twin.column)
-            });
+            let is_parent = self
+                .scope
+                .links_to(twin.table)
+                .any(|link| link.pairs.iter().any(|&(_, target)| target == twin.column));
             *twin == cell || (twin.column_id() != cell.column_id() && (pattern.spreads || is_parent))
         };
         let mut cells: Vec<Cell> =
@@ -164,6 +169,7 @@ impl Guide<'_> {
                 pattern.rows.push((twin.table, twin.row));
             }
         }
+        pattern.varied.extend(&cells);
         pattern.runs.push((cells, stride));
         true
     }

@@ -1,6 +1,7 @@
 //! Everything that the search knows about a pair before it tries a state.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::domain::{Domain, Domains, Sources};
 use super::hints::Hints;
@@ -19,7 +20,7 @@ pub struct Guide<'a> {
     pub domains: Domains,
     pub(super) probes: Probes<'a>,
     pub(super) atoms: Vec<AtomGuide>,
-    /// The columns that the queries read. Those at which they part are listed more often.
+    /// The columns that the queries read, in order. Those at which they part are listed more often.
     pub(super) focus: Vec<ColumnId>,
     /// The columns that are selected, grouped or sorted by, but for keys and those that join.
     pub shown: Vec<ColumnId>,
@@ -109,7 +110,7 @@ impl<'a> Guide<'a> {
             return vec![cell];
         }
         let mut twins = Vec::new();
-        for id in self.scope.column_ids().filter(|&id| self.domains[id].class == class) {
+        for &id in self.domains.members(class) {
             let stored = self.domains[id].admit(value).unwrap_or_else(|| value.clone());
             let rows = state.values(id).enumerate().filter(|(_, other)| **other == stored || *other == value);
             twins.extend(rows.map(|(row, _)| id.in_row(row)));
@@ -163,14 +164,12 @@ fn seams(model: &Model) -> Vec<([ColumnId; 2], String)> {
 
 fn focus(problem: &Problem<'_>, model: &Model, atoms: &[AtomGuide]) -> Vec<ColumnId> {
     let scope = &problem.scope;
+    let reads = problem.queries.each_ref().map(|query| {
+        query.reads.iter().map(|(table, column)| (table.as_str(), column.as_str())).collect::<FxHashSet<_>>()
+    });
     let weight = |id: ColumnId| {
         let scoped = &scope.tables[id.table];
-        let is_read_by = |side: usize| {
-            let reads = &problem.queries[side].reads;
-            reads
-                .iter()
-                .any(|(table, column)| *table == scoped.table.name && *column == scope.column(id).name)
-        };
+        let is_read_by = |side: usize| reads[side].contains(&(&scoped.table.name, &scope.column(id).name));
         let is_parting = std::iter::zip(&model.atoms, atoms).any(|(atom, guide)| {
             guide.is_parting && atom.slots.iter().any(|&slot| model.column_of(slot) == id)
         });

@@ -29,12 +29,12 @@ impl Guide<'_> {
                     domain.fresh(start, state.values(id))
                 }
                 _ if is_key && !scoped.read[column] => domain.fresh(count, state.values(id)),
-                _ if self.focus.contains(&id) => domain.pick(random),
+                _ if self.focus.binary_search(&id).is_ok() => domain.pick(random),
                 _ => domain.plain[0].clone(),
             }
         };
         let mut row: Row = (0..scoped.active.len()).map(value).collect();
-        for link in self.scope.links.iter().filter(|link| link.child == table) {
+        for link in self.scope.links_from(table) {
             let is_exclusive =
                 link.pairs.iter().any(|&(column, _)| self.is_unique(ColumnId { table, column }));
             let is_read = link.pairs.iter().any(|&(from, _)| scoped.read[from]);
@@ -64,7 +64,7 @@ impl Guide<'_> {
     }
 
     pub fn repoint_children(&self, state: &mut State, table: usize, removed: &Row, heir: &Row) {
-        for link in self.scope.links.iter().filter(|link| link.parent == table) {
+        for link in self.scope.links_to(table) {
             let children = state.tables[link.child].iter_mut();
             children
                 .filter(|child| self.scope.points_at(link, child, removed))

@@ -70,7 +70,7 @@ pub fn each_row(shrinker: &mut Shrinker<'_, '_>) {
 fn remove(scope: &Scope, state: &mut State, table: usize, stretch: Range<usize>, cascades: bool) {
     let mut removed: Vec<(usize, Vec<Row>)> = vec![(table, state.tables[table].drain(stretch).collect())];
     while let Some((table, parents)) = removed.pop().filter(|_| cascades) {
-        for link in scope.links.iter().filter(|link| link.parent == table && !parents.is_empty()) {
+        for link in scope.links_to(table).filter(|_| !parents.is_empty()) {
             let is_bereft = |child: &Row| {
                 parents.iter().any(|parent| scope.points_at(link, child, parent))
                     && scope.is_orphan(link, child, state)

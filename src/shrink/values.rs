@@ -10,6 +10,8 @@ use crate::value::Value;
 
 /// Larger states are only simplified a column at a time.
 const FEW_ROWS: usize = 40;
+/// Each attempt costs as much as the state is wide, so past this many columns they are tried together first.
+const MANY_COLUMNS: usize = 60;
 const PLAIN_RUNGS: usize = 6;
 const HINTED_RUNGS: usize = 10;
 
@@ -74,18 +76,21 @@ fn level_columns(shrinker: &mut Shrinker<'_, '_>, ladders: &Ladders) {
         state.tables[id.table].iter_mut().for_each(|row| row[id.column] = ladder.0[0].clone());
     };
     let is_free = |id: &ColumnId| {
-        let is_target = scope
-            .links
-            .iter()
-            .any(|link| link.parent == id.table && link.pairs.iter().any(|pair| pair.1 == id.column));
+        let is_target =
+            scope.links_to(id.table).any(|link| link.pairs.iter().any(|pair| pair.1 == id.column));
         !is_target && !guide.is_unique(*id)
     };
     let free = ladders.0.iter().filter(|(id, _)| is_free(id));
     let unnamed =
         free.clone().filter(|(id, ladder)| !scope.tables[id.table].named[id.column] && ladder.0[0].is_null());
     shrinker.attempt(|state| unnamed.for_each(|column| level(state, column)));
+    if ladders.0.len() > MANY_COLUMNS {
+        let unnamed = free.clone().filter(|(id, _)| !scope.tables[id.table].named[id.column]);
+        shrinker.attempt(|state| unnamed.for_each(|column| level(state, column)));
+    }
     for column in free {
-        if shrinker.state.tables[column.0.table].len() > 1 {
+        let is_level = shrinker.state.values(column.0).all(|value| *value == column.1.0[0]);
+        if shrinker.state.tables[column.0.table].len() > 1 && !is_level {
             shrinker.attempt(|state| level(state, column));
         }
     }
@@ -96,7 +101,8 @@ fn renumber_classes(shrinker: &mut Shrinker<'_, '_>, ladders: &Ladders) {
     let guide = shrinker.guide;
     let class_of = |id: &ColumnId| guide.domains[*id].class;
     for class in ladders.0.iter().map(|(id, _)| class_of(id)).unique() {
-        let ids = ladders.0.iter().map(|&(id, _)| id).filter(|id| class_of(id) == class).collect_vec();
+        let is_filled = |id: &ColumnId| !shrinker.state.tables[id.table].is_empty();
+        let ids = guide.domains.members(class).iter().copied().filter(is_filled).collect_vec();
         let key =
             |value: &Value| value.to_number().filter(|_| ids.len() > 1).unwrap_or_else(|| value.clone());
         let values = ids.iter().flat_map(|&id| shrinker.state.values(id)).filter(|value| !value.is_null());

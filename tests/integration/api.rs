@@ -119,9 +119,7 @@ fn jobs(path: &Path) -> Result<()> {
         .constraints_file(path)?
         .assertions("", "")?
         .assertions_file(path)?;
-    let rules = rules.validator(|tables: &[TableRows]| {
-        tables[0].column("").map(drop).ok_or(String::new())
-    });
+    let rules = rules.validator(|tables: &[TableRows]| tables[0].column("").map(drop).ok_or(String::new()));
     let options = Options::new()
         .seed(0_u64)
         .max_states(0_usize)

@@ -62,7 +62,7 @@ fn saved_banks_rules_and_round_trips_open() {
         folder
             .check(&[&["--schema", "s.sql"], &rules[..]].concat())
             .exits(0)
-            .says("pass the schema and your rules");
+            .says("No difference found");
         folder
             .run(&["roundtrip", "--schema", "s.sql", "--dataset", "gold.sql", "--output-dir", "trips"])
             .exits(0);

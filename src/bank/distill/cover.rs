@@ -168,11 +168,7 @@ fn apart_from(guide: &Guide<'_>, witness: &State, host: &State) -> State {
     let is_key = |id: &ColumnId| guide.is_unique(*id);
     for id in guide.scope.column_ids().filter(is_key) {
         let domain = &guide.domains[id];
-        let class = guide
-            .scope
-            .column_ids()
-            .filter(|&other| guide.domains[other].class == domain.class)
-            .collect_vec();
+        let class = guide.domains.members(domain.class);
         let values_in = |state: &State| -> Vec<Value> {
             class.iter().flat_map(|&id| state.values(id)).filter_map(|value| domain.admit(value)).collect()
         };
