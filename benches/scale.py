@@ -78,7 +78,9 @@ def main(binary: str, wanted: list[str]) -> None:
             with TemporaryDirectory() as folder:
                 os.chdir(folder)
                 for name, command in part(count).items():
-                    seconds, megabytes, headline = min(measure([binary, *command]) for _ in range(1 if part is cases else 3))
+                    seconds, megabytes, headline = min(
+                        measure([binary, *command]) for _ in range(1 if part is cases else 3)
+                    )
                     print(f"{count} {part.__name__}, {name}: {seconds:.3f} s, {megabytes} MB. {headline}", flush=True)
 
 

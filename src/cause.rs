@@ -127,15 +127,8 @@ struct Inquiry<'s, 'a> {
 
 /// The query with some of its tokens replaced.
 fn respelled(sql: &str, spell: &dyn Fn(&[Token<'_>], usize) -> Option<String>) -> String {
-    let (tokens, mut text, mut copied) = (tokens::tokenize(sql), String::new(), 0);
-    for (at, token) in tokens.iter().enumerate() {
-        if let Some(spelling) = spell(&tokens, at) {
-            text += &sql[copied..token.start];
-            text += &spelling;
-            copied = token.end();
-        }
-    }
-    text + &sql[copied..]
+    let tokens = tokens::tokenize(sql);
+    tokens::spliced(sql, (0..tokens.len()).filter_map(|at| Some((tokens[at].range(), spell(&tokens, at)?))))
 }
 
 impl Inquiry<'_, '_> {

@@ -32,7 +32,6 @@
 mod bank;
 mod batch;
 mod calendar;
-
 mod cause;
 mod check;
 mod cli;

@@ -1,6 +1,7 @@
 //! SQL text cut into tokens by SQLite's own rules, so that it can be read and spliced without a parser.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
@@ -31,6 +32,10 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end()
     }
 
     /// Whether this is the keyword or symbol `word`. Quoted text never is.
@@ -198,6 +203,19 @@ pub fn split_at_commas<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> 
 /// The part of `sql` that a run of its tokens covers.
 pub fn span<'a>(sql: &'a str, tokens: &[Token<'_>]) -> &'a str {
     tokens.first().zip(tokens.last()).map_or("", |(first, last)| &sql[first.start..last.end()])
+}
+
+/// `sql` with each range replaced. The ranges come in order, and one that overlaps an earlier one is passed over.
+pub fn spliced(sql: &str, splices: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>) -> String {
+    let (mut text, mut copied) = (String::new(), 0);
+    for (range, replacement) in splices {
+        if range.start >= copied {
+            text += &sql[copied..range.start];
+            text += replacement.as_ref();
+            copied = range.end;
+        }
+    }
+    text + &sql[copied..]
 }
 
 /// Whether any of `words` stands in `sql` as a keyword or a name.

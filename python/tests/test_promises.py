@@ -32,7 +32,9 @@ def assert_listed(found, file):
 
 
 def python_api():
-    views = {name: own for name, own in vars(_reports).items() if inspect.isclass(own) and issubclass(own, _reports.View)}
+    views = {
+        name: own for name, own in vars(_reports).items() if inspect.isclass(own) and issubclass(own, _reports.View)
+    }
     public = {name: getattr(isitright, name) for name in isitright.__all__} | {"replay": isitright._checks.replay}
     public |= {f"rewards.{name}": getattr(rewards, name) for name in rewards.__all__}
     return {line for name, thing in (views | public).items() for line in lines_of(name, thing)}

@@ -9,7 +9,7 @@ use crate::check::{self, Case, Database, setup};
 use crate::compare::Comparison;
 use crate::dataset::BankDatabase;
 use crate::engine::{Category, Source};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::evidence::{QueryError, Status};
 use crate::options::Options;
 use crate::oracle::{Effort, Problem};
@@ -63,7 +63,11 @@ impl<'a> Judge<'a> {
     }
 
     fn tried(&self, problem: &Problem<'_>, mut record: Record) -> Result<Record> {
-        let (mut trial, mut refuting) = (Trial::new(problem).map_err(Error::internal)?, Vec::new());
+        let mut trial = match Trial::new(problem) {
+            Ok(trial) => trial,
+            Err(failure) => return Ok(Record { reason: Some(failure.message), ..record }),
+        };
+        let mut refuting = Vec::new();
         for state in self.bank.states.iter() {
             match trial.on(&state.tables, Effort::Full) {
                 Outcome::Same => {}
@@ -74,6 +78,9 @@ impl<'a> Judge<'a> {
                 },
                 Outcome::Failed(cause) => {
                     record.reason.get_or_insert(format!("on {}, {cause}", state.id));
+                    if problem.limits.is_overdue() {
+                        break;
+                    }
                     continue;
                 }
             }

@@ -62,7 +62,7 @@ impl Database {
     /// The source without the deadline of whatever used it last.
     pub(crate) fn source_for_preparing(&self) -> Result<MutexGuard<'_, Source>> {
         let source = self.source();
-        source.lift_deadline().map_err(|failure| Error::Internal(failure.message))?;
+        source.time_each_run().map_err(Error::internal)?;
         Ok(source)
     }
 

@@ -57,9 +57,8 @@ impl Compare {
 /// The first statement, with every DISTINCT deleted.
 pub fn without_distinct(sql: &str) -> String {
     let first = tokens::statements(sql).next().map_or("", |first| first.text);
-    let (mut text, mut copied) = (String::new(), 0);
-    for token in tokens::scan(first).filter(|token| token.is("DISTINCT")) {
-        text += &first[std::mem::replace(&mut copied, token.end())..token.start];
-    }
-    text + &first[copied..]
+    tokens::spliced(
+        first,
+        tokens::scan(first).filter(|token| token.is("DISTINCT")).map(|token| (token.range(), "")),
+    )
 }

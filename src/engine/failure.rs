@@ -32,7 +32,7 @@ pub enum Category {
     Storage,
     /// It needs more steps, rows, bytes or memory than the limits allow.
     Limit,
-    /// The wall-clock backstop passed.
+    /// The time limit passed.
     Deadline,
     /// It is not a read-only query.
     Write,

@@ -125,8 +125,12 @@ impl Limits {
     pub(super) fn named(&self, failure: Failure) -> Failure {
         let megabytes = self.memory_bytes >> 20;
         match failure.message.as_str() {
-            "interrupted" => Failure::new(Category::Deadline, "the time limit passed (--timeout)"),
-            "out of memory" => passes(format!("{megabytes} MB of memory (--max-memory)")),
+            "out of memory" if !self.deadline.is_past(1.0) => {
+                passes(format!("{megabytes} MB of memory (--max-memory)"))
+            }
+            "interrupted" | "out of memory" => {
+                Failure::new(Category::Deadline, "the time limit passed (--timeout)")
+            }
             "database or disk is full" => passes("memory for a script's rows (--max-memory)"),
             TOO_BIG => passes(format!(
                 "{} bytes in a value (--max-value-bytes)",

@@ -8,6 +8,8 @@ use std::sync::{Once, OnceLock};
 
 use rusqlite::{Connection, ffi};
 
+use super::limits::{Deadline, Limits};
+
 /// The default file system, with a clock that stands still.
 pub const VFS: &CStr = c"isitright";
 
@@ -27,17 +29,25 @@ struct Allocator {
 thread_local! {
     static BYTES_LEFT: Cell<i64> = const { Cell::new(UNBOUNDED) };
     static NOW: Cell<i64> = const { Cell::new(0) };
+    static DEADLINE: Cell<Option<Deadline>> = const { Cell::new(None) };
 }
 
 const UNBOUNDED: i64 = i64::MAX / 2;
+const LARGE_BLOCK: c_int = 32 << 10;
 
-/// Runs `work` with SQLite's clock at `unix_milliseconds`, letting its heap grow by at most `bytes`.
-pub fn confined<T>(unix_milliseconds: i64, bytes: usize, work: impl FnOnce() -> T) -> T {
-    NOW.set(unix_milliseconds);
-    let outer = BYTES_LEFT.replace(i64::try_from(bytes).map_or(UNBOUNDED, |bytes| bytes.min(UNBOUNDED)));
+/// Runs `work` with the frozen instant, the memory and the deadline of `limits`.
+pub fn confined<T>(limits: &Limits, work: impl FnOnce() -> T) -> T {
+    NOW.set(limits.now);
+    let bytes = i64::try_from(limits.memory_bytes).map_or(UNBOUNDED, |bytes| bytes.min(UNBOUNDED));
+    let outer = (BYTES_LEFT.replace(bytes), DEADLINE.replace(Some(limits.deadline)));
     let result = work();
-    BYTES_LEFT.set(outer);
+    BYTES_LEFT.set(outer.0);
+    DEADLINE.set(outer.1);
     result
+}
+
+pub fn is_out_of_time() -> bool {
+    DEADLINE.get().is_some_and(|deadline| deadline.is_past(1.0))
 }
 
 pub fn initialize() {
@@ -87,6 +97,10 @@ fn install_allocator() -> bool {
 
 /// Takes `bytes` from this thread's budget, or gives them back if negative.
 fn charge(bytes: c_int) -> bool {
+    // SQLite asks about the time only between rows, and one row's work on large values can be long.
+    if bytes > LARGE_BLOCK && is_out_of_time() {
+        return false;
+    }
     let left = BYTES_LEFT.get() - i64::from(bytes);
     if left >= 0 {
         BYTES_LEFT.set(left);

@@ -7,6 +7,7 @@ use rusqlite::types::ValueRef;
 
 use super::limits::TOO_BIG;
 use super::math::PURE;
+use super::process;
 use super::session::{Bound, owned};
 
 const FUNCTIONS: [(&str, i32); 9] = [
@@ -35,6 +36,9 @@ pub fn guard(connection: &Connection) -> rusqlite::Result<()> {
         connection.create_scalar_function(name, count, PURE, move |context| {
             if length(context.get_raw(0)).saturating_mul(length(context.get_raw(1))) > LARGEST_PRODUCT {
                 return Err(rusqlite::Error::UserFunctionError(TOO_BIG.into()));
+            }
+            if process::is_out_of_time() {
+                return Err(rusqlite::Error::UserFunctionError("interrupted".into()));
             }
             let arguments = (0..context.len()).map(|at| Bound(owned(context.get_raw(at))));
             let mut statement = original.prepare(&sql)?;

@@ -29,16 +29,18 @@ pub struct Vetted {
     pub sql: String,
     pub columns: Vec<String>,
     pub reads: Vec<(String, String)>,
+    /// The memory that it holds once prepared.
+    pub prepared_bytes: usize,
 }
 
 thread_local! {
     static TICKS_LEFT: Cell<u64> = const { Cell::new(u64::MAX) };
-    static DEADLINE: Cell<Deadline> = const { Cell::new(Deadline::Never) };
+
 }
 
 fn should_interrupt() -> bool {
     TICKS_LEFT.set(TICKS_LEFT.get().saturating_sub(1));
-    TICKS_LEFT.get() == 0 || DEADLINE.get().is_past(1.0)
+    TICKS_LEFT.get() == 0 || process::is_out_of_time()
 }
 
 pub struct Session {
@@ -127,15 +129,12 @@ impl Session {
         } else {
             limits.deadline
         };
-        let outer = (TICKS_LEFT.replace(ticks), DEADLINE.replace(deadline));
-        let result = process::confined(limits.now, limits.memory_bytes, work).map_err(|failure| {
-            match TICKS_LEFT.get() {
-                0 => passes(format!("{} steps (--max-steps)", limits.steps)),
-                _ => limits.named(failure),
-            }
+        let (limits, outer) = (Limits { deadline, ..limits }, TICKS_LEFT.replace(ticks));
+        let result = process::confined(&limits, work).map_err(|failure| match TICKS_LEFT.get() {
+            0 => passes(format!("{} steps (--max-steps)", limits.steps)),
+            _ => limits.named(failure),
         });
-        self.steps_spent.set(self.steps_spent.get() + (ticks - TICKS_LEFT.replace(outer.0)) * STEPS_A_TICK);
-        DEADLINE.set(outer.1);
+        self.steps_spent.set(self.steps_spent.get() + (ticks - TICKS_LEFT.replace(outer)) * STEPS_A_TICK);
         result
     }
 
@@ -170,7 +169,8 @@ impl Session {
             return Err(Failure::new(Category::Parameter, format!("the parameter {name} has no value")));
         }
         let columns = statement.column_names().map(str::to_owned).collect();
-        Ok(Vetted { sql: sql.to_owned(), columns, reads: findings.reads })
+        let prepared_bytes = statement.get_status(StatementStatus::MemUsed) as usize;
+        Ok(Vetted { sql: sql.to_owned(), columns, reads: findings.reads, prepared_bytes })
     }
 
     pub(super) fn prepare(&self, sql: &str) -> Result<Statement<'_>, Failure> {

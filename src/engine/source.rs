@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::catalog::Definitions;
 use super::failure::{Category, Failure};
-use super::limits::{Deadline, Limits};
+use super::limits::Limits;
 use super::session::{Session, Vetted};
 use super::{file, sandbox, script};
 use crate::error::{self, Error};
@@ -82,8 +82,9 @@ impl Source {
         self.session.limit_steps(steps);
     }
 
-    pub fn lift_deadline(&self) -> Result<(), Failure> {
-        self.session.set_limits(Limits { deadline: Deadline::Never, ..self.session.limits() })
+    /// Gives each statement the time that all of them had.
+    pub fn time_each_run(&self) -> Result<(), Failure> {
+        self.session.set_limits(self.session.limits().for_many_runs())
     }
 
     /// Runs `work` on one snapshot, whatever another process writes meanwhile.
@@ -226,7 +227,7 @@ impl Source {
         let created = shadows.iter().try_for_each(|(_, sql)| self.session.execute(sql));
         let result = created.map(|()| work());
         let limits = self.session.limits();
-        self.lift_deadline()?;
+        self.time_each_run()?;
         for (name, _) in &shadows {
             self.session.execute(&format!("DROP VIEW IF EXISTS temp.{}", quote(name)))?;
         }

@@ -19,7 +19,7 @@ use crate::tokens;
 /// Each mistake is a copy of the whole query, so the work grows with the square of its length.
 const TOKEN_LIMIT: usize = 2000;
 /// A query with more mistakes than this gets a sample of them.
-const MISTAKE_LIMIT: usize = 200;
+pub const MISTAKE_LIMIT: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -28,15 +28,8 @@ fn insert(at: usize, text: impl Into<String>) -> Splice {
 }
 
 pub fn apply(sql: &str, edits: &[Edit]) -> String {
-    let (mut text, mut copied) = (String::new(), 0);
-    for splice in edits.iter().flatten().sorted_by_key(|splice| splice.start) {
-        if splice.start >= copied {
-            text += &sql[copied..splice.start];
-            text += &splice.text;
-            copied = splice.end;
-        }
-    }
-    text + &sql[copied..]
+    let in_order = edits.iter().flatten().sorted_by_key(|splice| splice.start);
+    tokens::spliced(sql, in_order.map(|splice| (splice.start..splice.end, &splice.text)))
 }
 
 /// The tokens of one query or window, with the places of its own clauses.

@@ -239,8 +239,8 @@ fn judge(
         Some(failed) => return Err(error(ErrorCategory::GoldSqlFail, &failed.message)),
         None => {}
     }
-    // A pipeline without a deep check runs the queries on empty tables too.
-    let source = database.source_for_preparing()?;
+    // A pipeline without a deep check runs the queries on empty tables too. They get the time that the check left.
+    let source = database.source();
     let run = |sql: &String| source.vet_and_run(sql);
     let [gold, back] =
         workings.supplied.unwrap_or_else(|| [&report.reference_sql, &report.candidate_sql].map(run));

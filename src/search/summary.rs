@@ -45,7 +45,7 @@ pub enum Stop {
     MaxStates,
     /// It used up its SQLite steps.
     MaxSteps,
-    /// The wall-clock backstop passed, so another run may go further.
+    /// The time limit passed, so another run may go further.
     Deadline,
 }
 

@@ -131,6 +131,45 @@ fn in_a_script_a_view_a_trigger_an_assertion_or_a_fixture() {
 }
 
 #[test]
+fn slow_calls_with_few_steps_between_them_meet_the_time_limit() {
+    let folder = Folder::new();
+    // Left to run, its one row would take a quarter of an hour.
+    let trims = vec!["length(trim(x, y))"; 1500].join(", ");
+    let slow = format!(
+        "SELECT {trims} FROM (SELECT printf('%.99000c', 'a') x, printf('%.2000c', 'b') || 'a' y LIMIT 1)"
+    );
+    folder.write("s.sql", SCHEMA).write_lines("gold.jsonl", &[json!({"query": slow})]);
+    let common = ["--schema", "s.sql", "--timeout", "1", "--json"];
+    for command in [
+        &["check", "--reference-sql", SOUND, "--candidate-sql", &slow][..],
+        &["roundtrip", "--no-pipes", "--dataset", "gold.jsonl"],
+    ] {
+        let ended = run(&folder, &[command, &common].concat());
+        assert!(ended.stdout.contains("the time limit passed (--timeout)"), "{}", ended.stdout);
+    }
+}
+
+#[test]
+fn a_gold_whose_mistakes_would_be_costly_is_skipped() {
+    let folder = Folder::new();
+    let large =
+        (0..12).fold("SELECT a x FROM t".to_owned(), |inner, _| format!("SELECT x + x x FROM ({inner})"));
+    let endless = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM t CROSS JOIN n WHERE a > 7";
+    folder
+        .write("s.sql", SCHEMA)
+        .write_lines("gold.jsonl", &[large.as_str(), endless, SOUND].map(|sql| json!({"query": sql})));
+    run(&folder, &["bank", "distill", "--schema", "s.sql", "--gold", "gold.jsonl", "--output-dir", "bank"])
+        .exits(0);
+    let skipped =
+        |line: &str| serde_json::from_str::<serde_json::Value>(line).unwrap()["skipped"].to_string();
+    let reasons: Vec<String> = folder.read("bank/mistakes.jsonl").lines().map(skipped).collect();
+    assert!(
+        reasons[0].contains("--max-memory") && reasons[1].contains("unfinished") && reasons[2] == "null",
+        "{reasons:?}"
+    );
+}
+
+#[test]
 fn large_values_of_the_users_own_are_still_read() {
     let folder = Folder::new();
     drop(folder.database(

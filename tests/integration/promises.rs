@@ -59,10 +59,7 @@ fn saved_banks_rules_and_round_trips_open() {
         let inputs = ["--corpus", "evidence/corpus", "--runs", "evidence/runs", "--bank", "evidence/bank"];
         folder.run(&[&["bank", "evaluate", "--output-dir", "again"], &inputs[..]].concat()).exits(0);
         let rules = ["--constraints", "rules/constraints.json", "--assertions", "rules/assertions.sql"];
-        folder
-            .check(&[&["--schema", "s.sql"], &rules[..]].concat())
-            .exits(0)
-            .says("No difference found");
+        folder.check(&[&["--schema", "s.sql"], &rules[..]].concat()).exits(0).says("No difference found");
         folder
             .run(&["roundtrip", "--schema", "s.sql", "--dataset", "gold.sql", "--output-dir", "trips"])
             .exits(0);

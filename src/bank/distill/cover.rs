@@ -36,7 +36,8 @@ struct Cover<'a> {
 pub type Packing = (Vec<Vec<TableRows>>, Vec<Option<usize>>);
 
 pub fn cover<'a>(world: World<'a>, problems: &'a [Problem<'a>], options: &Options) -> Result<Packing> {
-    let trials = problems.iter().map(Trial::new).try_collect().map_err(Error::internal)?;
+    let trials = problems.iter().map(Trial::new).try_collect();
+    let trials = trials.map_err(|failure| Error::input("the gold queries", failure))?;
     let mut cover = Cover { world, trials, kept: Vec::new(), random: Random::seed_from_u64(options.seed) };
     for (at, problem) in problems.iter().enumerate() {
         if !cover.assign(at, Effort::Quick) {

@@ -1,6 +1,7 @@
 //! A bank aimed at gold queries: few states that tell each of them from its plausible mistakes.
 
 mod cover;
+mod screen;
 mod supplied;
 
 use std::collections::BTreeMap;
@@ -11,9 +12,9 @@ use super::mistakes::{self, GoldMistakes, MISTAKES_FILE, MistakeRecord};
 use super::trial;
 use super::world::World;
 use crate::check::{Case, setup};
+use crate::compare::Compare;
 use crate::dataset::manifest::{FolderKind, Sealed};
 use crate::dataset::{Bank, BankDatabase, BankSchema, Defaults, Origin, Question, Shelf};
-use crate::engine::Denied;
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::oracle::Problem;
@@ -142,13 +143,14 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
     let source = shelf.open(&batch.origin, &defaults.options)?.source_for_preparing()?;
     let (mut records, mut cases) = (Vec::new(), Vec::new());
     for Gold { record, options } in &batch.golds {
-        source.allow(options.limits()?)?;
-        let vetted = Denied::new(&source, &options.deny).vet(&source, &record.gold_sql);
-        // The mistakes of a gold that does not finish would each take as long to find out.
-        let made = vetted
-            .and_then(|gold| source.query(&gold.sql).map(|_| gold))
-            .map_err(|failure| failure.message)
-            .and_then(|gold| mutants::of(&source, &gold.sql));
+        let alone = Case::new(&record.gold_sql, &record.gold_sql).rules(defaults.rules.clone());
+        let as_written = options.clone().compare(Compare::Strict);
+        let made = trial::problem(&source, &alone, &as_written)?.map_err(|error| error.message).and_then(
+            |problem| {
+                screen::admit(&source, &problem, options)?;
+                mutants::of(&source, &problem.queries[0].sql)
+            },
+        );
         records.push(GoldMistakes { skipped: made.as_ref().err().cloned(), ..record.clone() });
         for mistake in made.unwrap_or_default() {
             let case = Case::new(&record.gold_sql, mistake.sql).rules(defaults.rules.clone());
@@ -178,7 +180,7 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
             });
         }
     }
-    source.lift_deadline().map_err(Error::internal)?;
+    source.time_each_run().map_err(Error::internal)?;
     let whole = setup::whole_database(&source, &defaults.rules, &defaults.options)?;
     let model = whole.model();
     let (states, places) =
