@@ -53,8 +53,10 @@ def columns(count: int) -> Commands:
 
 
 def cases(count: int) -> Commands:
-    """Four in five are findings, each with its files."""
+    """Four in five are findings, each with its files. A comment makes the queries as long as a benchmark's."""
     lines = [json.loads(line) for line in (SHOP / "cases.jsonl").read_text().splitlines()]
+    for line in lines:
+        line |= {side: f"/*{' ' * 200}*/ {line[side]}" for side in ("reference_sql", "candidate_sql")}
     with open("cases.jsonl", "w") as file:
         file.writelines(json.dumps(lines[at % len(lines)] | {"case_id": at}) + "\n" for at in range(count))
     return {"suite": ["suite", "--schema", str(SHOP / "shop.sql"), "--cases", "cases.jsonl"]}

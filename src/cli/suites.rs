@@ -12,8 +12,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::flags::{FailOn, ManyFlags, OutputFlags, RunFlags};
 use super::{Exit, idle_gate};
 use crate::error::{Error, Result};
-use crate::output::{self, Journal, terminal};
-use crate::suite::{Shard, Suite, SuiteCase, SuiteReport, report_file};
+use crate::output::{self, Journal, Whole, terminal};
+use crate::suite::{Baseline, Shard, Suite, SuiteCase, SuiteReport, report_file};
 
 pub const SUITE_EXAMPLES: &str = r#"Examples:
   isitright suite --schema shop.sql --cases cases.jsonl
@@ -87,8 +87,8 @@ impl CiFlags {
         &self,
         folder: &Path,
         inputs: impl Iterator<Item = &'a Path> + Clone,
-    ) -> Result<Option<SuiteReport>> {
-        let baseline = self.baseline.as_deref().map(SuiteReport::read).transpose()?;
+    ) -> Result<Option<Baseline>> {
+        let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         output::check_destination(folder, true, inputs.clone())?;
         self.junit
             .iter()
@@ -101,20 +101,24 @@ impl CiFlags {
         &self,
         report: &mut SuiteReport,
         journal: Option<&Journal>,
-        baseline: Option<SuiteReport>,
+        baseline: Option<Baseline>,
         flags: &OutputFlags,
         shows_scores: bool,
     ) -> Result<bool> {
-        report.cases.iter_mut().for_each(|case| case.in_baseline = None);
-        baseline.iter().for_each(|baseline| report.mark_against(baseline));
-        match journal {
-            Some(journal) => report.write_from(journal, &flags.output_dir)?,
-            None => report.write_to(&flags.output_dir)?,
+        let known = baseline.as_ref().map(|baseline| {
+            let cases = Whole { report, journal }.by_rank();
+            cases.map_ok(|case| baseline.has(&case)).collect::<std::io::Result<Vec<bool>>>()
+        });
+        let known = known.transpose().map_err(Error::reading(&flags.output_dir))?.unwrap_or_default();
+        for (at, case) in report.cases.iter_mut().enumerate() {
+            case.in_baseline = known.get(at).copied();
         }
-        self.junit.iter().try_for_each(|junit| report.write_junit(junit))?;
+        let whole = Whole { report, journal };
+        whole.write_to(&flags.output_dir)?;
+        self.junit.iter().try_for_each(|junit| whole.write_junit(junit))?;
         report.warnings.iter().for_each(|warning| terminal::warn(warning));
         match flags.json {
-            true => terminal::print_json(report)?,
+            true => terminal::print_json(&whole)?,
             false => terminal::print(&terminal::suite(report, &flags.output_dir, shows_scores))?,
         }
         let gate = flags.fail_on.unwrap_or(if baseline.is_some() {
@@ -168,7 +172,6 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
         progress.advance();
         if let Some(case) = case {
             let _ = journal.record(case).map_err(|error| write_error.set(error));
-            case.report.fixture_sql = None;
         }
         if is_interrupted.load(Ordering::Relaxed) || write_error.get().is_some() {
             ControlFlow::Break(())

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::notes;
+use super::{Whole, notes};
 
 use crate::evidence::Status;
-use crate::suite::{SuiteCase, SuiteReport};
+use crate::suite::SuiteCase;
 use crate::value::printable;
 
 type Cell = fn(&SuiteCase) -> Option<String>;
@@ -40,15 +40,12 @@ fn as_text(cell: String) -> String {
     }
 }
 
-fn in_order(report: &SuiteReport) -> impl Iterator<Item = &SuiteCase> {
-    report.cases.iter().sorted_by_key(|case| case.line)
-}
-
-pub fn write_csv(report: &SuiteReport, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+pub fn write_csv(whole: Whole<'_>, out: &mut dyn std::io::Write) -> std::io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(COLUMNS.map(|(name, _)| name))?;
-    for case in in_order(report) {
-        writer.write_record(COLUMNS.map(|(_, cell)| as_text(cell(case).unwrap_or_default())))?;
+    for case in whole.by_line() {
+        let case = case?;
+        writer.write_record(COLUMNS.map(|(_, cell)| as_text(cell(&case).unwrap_or_default())))?;
     }
     writer.flush()
 }
@@ -60,7 +57,8 @@ pub fn escaped(text: &str) -> String {
 }
 
 /// A counterexample is a failure, unless a baseline has it. Only agreement is left unmarked.
-pub fn junit(report: &SuiteReport) -> String {
+pub fn write_junit(whole: Whole<'_>, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+    let report = whole.report;
     let verdict = |case: &SuiteCase| match case.status {
         Status::AgreementOnTestedStates => None,
         _ if case.in_baseline == Some(true) => Some("skipped"),
@@ -78,7 +76,7 @@ pub fn junit(report: &SuiteReport) -> String {
             inside.unwrap_or_default()
         )
     };
-    let cases = in_order(report).map(|case| {
+    let cases = whole.by_line().map_ok(|case| {
         let class =
             ["isitright"].into_iter().chain(case.system.as_deref()).chain(case.db_id.as_deref()).join(".");
         let queries = format!("Reference: {}\nCandidate: {}", case.reference_sql, case.candidate_sql);
@@ -87,10 +85,10 @@ pub fn junit(report: &SuiteReport) -> String {
             .iter()
             .cloned()
             .chain([queries])
-            .chain(notes::of_case(case))
+            .chain(notes::of_case(&case))
             .chain(case.fixture.clone())
             .join("\n");
-        test(&class, &case.case_id, verdict(case), &case.headline, &details)
+        test(&class, &case.case_id, verdict(&case), &case.headline, &details)
     });
     let bad_lines = report.bad_lines.iter().map(|bad| {
         test(
@@ -109,8 +107,8 @@ pub fn junit(report: &SuiteReport) -> String {
         count("error") + report.bad_lines.len(),
         count("skipped"),
     );
-    let tests: String = cases.chain(bad_lines).collect();
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite name=\"isitright\" {counts}>\n{tests}  </testsuite>\n</testsuites>\n"
-    )
+    writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>")?;
+    writeln!(out, "<testsuites {counts}>\n  <testsuite name=\"isitright\" {counts}>")?;
+    cases.chain(bad_lines.map(Ok)).try_for_each(|test| out.write_all(test?.as_bytes()))?;
+    writeln!(out, "  </testsuite>\n</testsuites>")
 }

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::journal::{JOURNAL, Journal};
-use super::{exports, html, markdown, to_json, write_json};
+use super::journal::JOURNAL;
+use super::{Whole, exports, html, markdown, to_json, write_json};
 use crate::error::{Error, Result};
 use crate::evidence::{CASES_FOLDER, CaseReport, FIXTURE_FILE};
 use crate::lint::{LintReport, WITNESSES_FOLDER};
@@ -68,28 +68,30 @@ impl SuiteReport {
     /// Writes `suite_report.json`, the same as `.md`, `.html` and `.csv`, and each finding's files under `cases/`.
     /// Those of an earlier run are removed.
     pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<()> {
-        let folder = folder.as_ref();
-        self.cases.iter().try_for_each(|case| case.check_fixture(folder))?;
-        self.write_around(folder, || self.cases.iter().try_for_each(|case| case.write_below(folder)))
+        Whole { report: self, journal: None }.write_to(folder.as_ref())
     }
+}
 
-    /// The same with the findings from a journal, so that their fixtures need not all be in memory.
-    pub(crate) fn write_from(&self, journal: &Journal, folder: &Path) -> Result<()> {
-        self.write_around(folder, || journal.each_case(|case| case.write_below(folder)))
-    }
-
-    fn write_around(&self, folder: &Path, write_findings: impl FnOnce() -> Result<()>) -> Result<()> {
+impl Whole<'_> {
+    pub fn write_to(self, folder: &Path) -> Result<()> {
+        let cases = || self.report.cases.iter();
+        if self.journal.is_none() {
+            cases().try_for_each(|case| case.check_fixture(folder))?;
+        }
         let _claim = claim(folder)?;
         clear(folder, &SUITE_FILES, CASES_FOLDER)?;
-        write_findings()?;
-        write(&folder.join(SUITE_MARKDOWN), markdown::suite(self))?;
+        match self.journal {
+            Some(journal) => journal.each_case(|case| case.write_below(folder))?,
+            None => cases().try_for_each(|case| case.write_below(folder))?,
+        }
+        write_with(&folder.join(SUITE_MARKDOWN), |file| markdown::write_suite(self.report, file))?;
         write_with(&folder.join(SUITE_HTML), |file| html::write_suite(self, file))?;
         write_with(&folder.join(SUITE_CSV), |file| exports::write_csv(self, file))?;
-        write_with(&folder.join(SUITE_JSON), |file| write_json(self, file))
+        write_with(&folder.join(SUITE_JSON), |file| write_json(&self, file))
     }
 
-    pub(crate) fn write_junit(&self, file: &Path) -> Result<()> {
-        write(file, exports::junit(self))
+    pub fn write_junit(self, path: &Path) -> Result<()> {
+        write_with(path, |file| exports::write_junit(self, file))
     }
 }
 

@@ -1,20 +1,41 @@
 //! A suite's results as they come, one on each line, so that a run that is stopped loses only the cases in hand.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
-use std::io::{BufRead, BufReader, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::de::IgnoredAny;
 
 use crate::error::{Error, Result};
 use crate::suite::{Run, SUITE_JSON, SuiteCase, SuiteReport};
 
 pub const JOURNAL: &str = "journal.jsonl";
 
+/// Past this much of the journal, only a case's outline stays in memory.
+const HELD_BYTES: u64 = 16 << 20;
+
+/// Where each case that is held in outline lies in the file, by its line in the suite.
+#[derive(Default)]
+struct Outlined(HashMap<usize, Range<u64>>);
+
+impl Outlined {
+    fn lighten(&mut self, case: &mut SuiteCase, place: Range<u64>) {
+        case.report.fixture_sql = None;
+        if place.end > HELD_BYTES {
+            case.cut_to_outline();
+            self.0.insert(case.line, place);
+        }
+    }
+}
+
 /// It is locked for as long as it is open, which keeps a second run out of the folder.
 pub struct Journal {
     path: PathBuf,
-    file: Mutex<File>,
+    open: Mutex<(File, Outlined)>,
 }
 
 fn line(entry: &impl serde::Serialize) -> Result<Vec<u8>> {
@@ -23,8 +44,11 @@ fn line(entry: &impl serde::Serialize) -> Result<Vec<u8>> {
         .map_err(|error| Error::Internal(error.to_string()))
 }
 
-/// Hands over each case up to the first line that is not whole. Returns the run, and the length of those lines.
-fn read(path: &Path, mut visit: impl FnMut(SuiteCase) -> Result<()>) -> Result<Option<(Run, u64)>> {
+/// Hands over each case and its place, up to the first line that is not whole. Returns the run, and the length of those lines.
+fn read(
+    path: &Path,
+    mut visit: impl FnMut(SuiteCase, Range<u64>) -> Result<()>,
+) -> Result<Option<(Run, u64)>> {
     let mut reader = BufReader::new(File::open(path).map_err(Error::reading(path))?);
     let (mut found, mut line) = (None, Vec::new());
     while reader.read_until(b'\n', &mut line).map_err(Error::reading(path))? > 0 && line.ends_with(b"\n") {
@@ -35,8 +59,9 @@ fn read(path: &Path, mut visit: impl FnMut(SuiteCase) -> Result<()>) -> Result<O
             },
             Some((_, length)) => {
                 let Ok((mut case, fixture)) = serde_json::from_slice::<(SuiteCase, _)>(&line) else { break };
-                (case.report.fixture_sql, *length) = (fixture, *length + line.len() as u64);
-                visit(case)?;
+                let place = *length..*length + line.len() as u64;
+                (case.report.fixture_sql, *length) = (fixture, place.end);
+                visit(case, place)?;
             }
         }
         line.clear();
@@ -58,9 +83,9 @@ impl Journal {
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(Error::input(folder.display(), "another run is writing to this folder"));
         }
-        let (mut cases, mut lines) = (Vec::new(), HashSet::new());
-        let keep = |mut case: SuiteCase| {
-            case.report.fixture_sql = None;
+        let (mut cases, mut lines, mut outlined) = (Vec::new(), HashSet::new(), Outlined::default());
+        let keep = |mut case: SuiteCase, place| {
+            outlined.lighten(&mut case, place);
             cases.extend(lines.insert(case.line).then_some(case));
             Ok(())
         };
@@ -70,7 +95,7 @@ impl Journal {
             }
             found => found.map(|(run, length)| (run, cases, length)),
         };
-        let (earlier, cases, kept) = earlier.unwrap_or_else(|| (run.clone(), Vec::new(), 0));
+        let (earlier, mut cases, kept) = earlier.unwrap_or_else(|| (run.clone(), Vec::new(), 0));
         let other_shard = (earlier.shard != run.shard).then(|| "the shard is not the same".to_owned());
         if let Some(departure) = other_shard
             .or_else(|| run.departure_from(&earlier).filter(|_| earlier != *run || !cases.is_empty()))
@@ -81,28 +106,42 @@ impl Journal {
             return Err(Error::input(folder.display(), format!("the run cannot be resumed: {departure}")));
         }
         file.set_len(kept).and_then(|()| file.rewind()).map_err(Error::writing(&path))?;
-        let journal = Self { path, file: Mutex::new(file) };
+        let journal = Self { path, open: Mutex::new((file, outlined)) };
         if kept == 0 {
-            journal.append(&line(run)?)?;
-            cases.iter().try_for_each(|case| journal.record(case))?;
+            journal.locked().0.write_all(&line(run)?).map_err(Error::writing(&journal.path))?;
+            cases.iter_mut().try_for_each(|case| journal.record(case))?;
         }
         Ok((journal, cases))
     }
 
-    fn append(&self, bytes: &[u8]) -> Result<()> {
-        self.file
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .write_all(bytes)
-            .map_err(Error::writing(&self.path))
+    fn locked(&self) -> MutexGuard<'_, (File, Outlined)> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn record(&self, case: &SuiteCase) -> Result<()> {
-        self.append(&line(&(case, case.fixture_sql()))?)
+    /// Takes over the case's fixture, and in a long run its other details too.
+    pub fn record(&self, case: &mut SuiteCase) -> Result<()> {
+        let bytes = line(&(&*case, case.fixture_sql()))?;
+        let (file, outlined) = &mut *self.locked();
+        let end = file
+            .write_all(&bytes)
+            .and_then(|()| file.stream_position())
+            .map_err(Error::writing(&self.path))?;
+        outlined.lighten(case, end - bytes.len() as u64..end);
+        Ok(())
     }
 
-    pub(super) fn each_case(&self, visit: impl FnMut(SuiteCase) -> Result<()>) -> Result<()> {
-        read(&self.path, visit).map(drop)
+    /// A recorded case with all of its details but the fixture.
+    pub fn whole<'a>(&self, held: &'a SuiteCase) -> io::Result<Cow<'a, SuiteCase>> {
+        let (file, outlined) = &mut *self.locked();
+        let Some(place) = outlined.0.get(&held.line) else { return Ok(Cow::Borrowed(held)) };
+        let mut bytes = vec![0; (place.end - place.start) as usize];
+        file.seek(SeekFrom::Start(place.start)).and_then(|_| file.read_exact(&mut bytes))?;
+        let (case, IgnoredAny) = serde_json::from_slice(&bytes)?;
+        Ok(Cow::Owned(SuiteCase { in_baseline: held.in_baseline, ..case }))
+    }
+
+    pub(super) fn each_case(&self, mut visit: impl FnMut(SuiteCase) -> Result<()>) -> Result<()> {
+        read(&self.path, |case, _| visit(case)).map(drop)
     }
 
     /// For when the whole report has been written.

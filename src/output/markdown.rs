@@ -83,7 +83,7 @@ pub fn case(report: &CaseReport) -> String {
     blocks.join("\n")
 }
 
-pub fn suite(report: &SuiteReport) -> String {
+pub fn write_suite(report: &SuiteReport, out: &mut dyn std::io::Write) -> std::io::Result<()> {
     let counts = report
         .summary
         .statuses
@@ -110,11 +110,10 @@ pub fn suite(report: &SuiteReport) -> String {
         let validity = case.validity.iter().map(|validity| format!("`{validity}`")).join("");
         table_row([name, format!("`{}`", case.status), validity, escaped(notes::gist(case))])
     };
-    let rows: String = report.cases.iter().map(row).collect();
-    blocks
-        .push(format!("## Cases\n\n{}{rows}", table_head(&["Case", "Status", "Validity", "What was found"])));
+    blocks.push(format!("## Cases\n\n{}", table_head(&["Case", "Status", "Validity", "What was found"])));
+    write!(out, "{}{}", blocks.join("\n"), report.cases.iter().map(row).format(""))?;
     if report.summary.statuses.contains_key(&Status::AgreementOnTestedStates) {
-        blocks.push("Agreement holds for the tested states only.\n".to_owned());
+        writeln!(out, "\nAgreement holds for the tested states only.")?;
     }
-    blocks.join("\n")
+    Ok(())
 }

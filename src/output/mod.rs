@@ -15,12 +15,14 @@ mod rates;
 mod sealed;
 mod tables;
 pub mod terminal;
+mod whole;
 
 pub use files::{check_destination, check_file_destination, check_writable};
 pub use journal::Journal;
 #[cfg(feature = "python")]
 pub use notebook::case_as_html;
 pub use sealed::check_sealed_destination;
+pub use whole::Whole;
 
 use crate::error::{Error, Result};
 

@@ -1,5 +1,6 @@
 //! Checks every case of a file, or every prediction for a benchmark.
 
+mod baseline;
 mod judge;
 mod pins;
 mod report;
@@ -13,6 +14,7 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
+pub use baseline::Baseline;
 pub use pins::{Run, Shard};
 pub use report::{Outcome, SuiteCase, SuiteReport};
 pub use saved::{SUITE_JSON, report_file};

@@ -1,6 +1,5 @@
 //! The report on many cases.
 
-use std::collections::HashSet;
 use std::ops::Deref;
 
 use schemars::JsonSchema;
@@ -56,6 +55,24 @@ pub struct SuiteCase {
     pub fence_stripped: bool,
     /// Whether a baseline has the same queries with the same status. `None` without a baseline.
     pub in_baseline: Option<bool>,
+}
+
+impl SuiteCase {
+    /// Keeps only what the summary, the gate and the one-line lists read.
+    pub(crate) fn cut_to_outline(&mut self) {
+        let report = &mut self.report;
+        (report.schema_version, report.now, report.sqlite_version, report.candidate_sql) = Default::default();
+        (report.question, report.metadata, report.warnings) = Default::default();
+        (report.search.rejections, report.search.one_sided_predicates) = Default::default();
+        (report.witness, report.reference_output, report.candidate_output) = Default::default();
+        if let Some(parting) = report.difference.as_mut().and_then(|difference| difference.clause.as_mut()) {
+            (parting.reference, parting.candidate) = (None, None);
+        }
+        // Several systems' cases are matched by it.
+        if self.system.is_none() {
+            report.reference_sql = String::new();
+        }
+    }
 }
 
 impl Deref for SuiteCase {
@@ -120,14 +137,5 @@ impl SuiteReport {
         let summary = SuiteSummary::of(&cases);
         cases.sort_unstable_by_key(|case| (rank(case), case.line));
         Self { schema_version: SCHEMA_VERSION.to_owned(), run, summary, bad_lines, warnings, cases, timing }
-    }
-
-    /// Ids are left out of it, since they may be no more than line numbers.
-    pub(crate) fn mark_against(&mut self, baseline: &Self) {
-        fn key(case: &CaseReport) -> impl std::hash::Hash + Eq + use<> {
-            (case.db_id.clone(), case.reference_sql.clone(), case.candidate_sql.clone(), case.status)
-        }
-        let known: HashSet<_> = baseline.cases.iter().map(|case| key(case)).collect();
-        self.cases.iter_mut().for_each(|case| case.in_baseline = Some(known.contains(&key(case))));
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use itertools::Itertools;
+use serde::de::DeserializeOwned;
 
 use super::pins::Run;
 use super::report::SuiteReport;
@@ -17,18 +18,18 @@ pub fn report_file(path: &Path) -> PathBuf {
     if path.is_dir() { path.join(SUITE_JSON) } else { path.to_owned() }
 }
 
-impl SuiteReport {
-    /// `path` is a report or its folder.
-    pub(crate) fn read(path: &Path) -> Result<Self> {
-        let file = report_file(path);
-        let bad = |cause: String| Error::input(file.display(), format!("not a suite's report: {cause}"));
-        let report: Self = text_file::read_large_json(&file)?.map_err(|error| bad(error.to_string()))?;
-        check_version("it", Some(&report.schema_version)).map_err(bad).map(|()| report)
-    }
+/// As much of a report as `T` holds. `path` is the report or its folder.
+pub(super) fn read<T: DeserializeOwned>(path: &Path, version: fn(&T) -> &str) -> Result<T> {
+    let file = report_file(path);
+    let bad = |cause: String| Error::input(file.display(), format!("not a suite's report: {cause}"));
+    let report: T = text_file::read_large_json(&file)?.map_err(|error| bad(error.to_string()))?;
+    check_version("it", Some(version(&report))).map_err(bad).map(|()| report)
+}
 
+impl SuiteReport {
     /// With the text of each fixture, so that it can be written elsewhere.
     pub(crate) fn read_whole(path: &Path) -> Result<Self> {
-        let (file, mut report) = (report_file(path), Self::read(path)?);
+        let (file, mut report) = (report_file(path), read(path, |own: &Self| &own.schema_version)?);
         for case in &mut report.cases {
             let Some(fixture) = &case.report.fixture else { continue };
             let is_ours = *fixture == evidence::fixture_path(case.line, &case.case_id);

@@ -43,6 +43,29 @@ fn signal(folder: &Folder, name: &str, child: &Child) {
 }
 
 #[test]
+fn cases_too_large_to_hold_are_reported_whole() {
+    let folder = with_cases();
+    let lines: Vec<String> = folder.read("c.jsonl").lines().take(12).map(str::to_owned).collect();
+    let ballast = format!(r#"{{"question": "Which?", "ballast": "{}", "#, "x".repeat(4 << 20));
+    let heavy = lines
+        .iter()
+        .enumerate()
+        .map(|(at, line)| if at < 5 { line.replacen('{', &ballast, 1) } else { line.clone() } + "\n");
+    folder.write("c.jsonl", heavy.collect::<String>());
+    suite(&folder, "half", &["--shard", "1/2"]).exits(0);
+    suite(&folder, "out", &["--baseline", "half", "--junit", "out/junit.xml"]).exits(3);
+    // A merge holds every case in memory.
+    folder
+        .run(&["merge", "out", "--output-dir", "held", "--baseline", "half", "--junit", "held/junit.xml"])
+        .exits(3);
+    assert!(folder.untimed("out") == folder.untimed("held"));
+    let report = folder.json("out/suite_report.json");
+    let cases = report["cases"].as_array().unwrap();
+    assert_eq!(cases.iter().filter(|case| case["in_baseline"] == true).count(), 6);
+    assert!(cases.iter().all(|case| case["candidate_sql"] != "" && case["metadata"]["weight"].is_number()));
+}
+
+#[test]
 fn a_killed_run_resumes_to_the_same_files_unless_its_inputs_changed() {
     let folder = with_cases();
     suite(&folder, "plain", &[]).exits(2);

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::grid::{self, Grid};
-use super::{notes, tables};
-use crate::suite::{SuiteCase, SuiteReport};
+use super::{Whole, notes, tables};
+use crate::suite::SuiteCase;
 
 fn grid(grid: &Grid) -> Json {
     let note = grid.rest.iter().map(|rest| format!("…{rest}")).chain(grid.note.clone()).join(" ");
@@ -35,7 +35,8 @@ fn embedded(data: &Json) -> String {
     data.to_string().replace('<', "\\u003c")
 }
 
-pub fn write_suite(report: &SuiteReport, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+pub fn write_suite(whole: Whole<'_>, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+    let report = whole.report;
     let bad_lines = report.bad_lines.iter().map(|bad| format!("Line {}: {}", bad.line, bad.message));
     let funnels = report.summary.systems.iter().flat_map(|system| {
         let all = system.levels.last().into_iter().flat_map(|all| all.funnels().map(|(score, funnel)| (all.scored, score, funnel)));
@@ -47,16 +48,18 @@ pub fn write_suite(report: &SuiteReport, out: &mut dyn std::io::Write) -> std::i
         "funnels": funnels.collect_vec(),
         "tables": tables::of(report, usize::MAX).iter().map(grid).collect_vec(),
         "warnings": report.warnings.iter().cloned().chain(bad_lines).collect_vec(),
-
     });
     // The cases are written one by one, in place of the object's last brace.
-    let (data, cases) = (embedded(&data), report.cases.iter().map(|own| embedded(&case(own))));
-    let data = format_args!(r#"{},"cases":[{}]}}"#, &data[..data.len() - 1], cases.format(","));
-    write!(
-        out,
-        include_str!("page.html"),
-        style = include_str!("page.css"),
-        script = include_str!("page.js"),
-        data = data
-    )
+    let data = embedded(&data);
+    whole.by_rank().process_results(|cases| {
+        let cases = cases.map(|own| embedded(&case(&own)));
+        let data = format_args!(r#"{},"cases":[{}]}}"#, &data[..data.len() - 1], cases.format(","));
+        write!(
+            out,
+            include_str!("page.html"),
+            style = include_str!("page.css"),
+            script = include_str!("page.js"),
+            data = data
+        )
+    })?
 }
