@@ -93,6 +93,15 @@ def test_the_reward_for_data_needs_the_search(url):
         assert first_step(plain, spelled)["reward"] == 1.0
 
 
+@pytest.mark.parametrize("task", MENDS)
+def test_a_limit_that_fits_the_visible_rows_is_refuted(url, task):
+    opening = call(f"{url}/reset?task_id={task}", b"")[1]["observation"]
+    assert opening["task_id"] == task
+    for spare in (0, 1, 2, 13, 100):
+        query = f"{mended(opening).rstrip(';')} LIMIT {opening['expected_row_count'] + spare}"
+        assert first_step(url, query, task)["reward"] == 0.5, query
+
+
 def test_a_write_earns_nothing_and_a_penalty(url):
     writes = ["DROP TABLE employees", "SELECT 1; DELETE FROM employees", "WITH w AS (SELECT 1) DELETE FROM employees"]
     for query in [*writes, "SELECT missing", ENDLESS, ""]:
@@ -168,6 +177,13 @@ def test_endless_tasks_follow_the_seed_and_their_golds_mend_them(shop):
             assert first_step(url, opening["broken_query"], opening["task_id"])["reward"] <= 0.5
             assert 1.0 in [first_step(url, gold, opening["task_id"])["reward"] for gold in golds]
         assert len(broken) > 8
+
+
+def test_a_sample_keeps_columns_that_share_a_name(shop):
+    shop.with_name("gold.sql").write_text("SELECT id, cents AS id FROM purchase WHERE cents > 0\n")
+    with serving("--gold", shop.with_name("gold.sql"), "--database", shop) as url:
+        opening = call(f"{url}/reset", {"seed": 0})[1]["observation"]
+    assert list(opening["expected_sample"][0]) == ["id", "id:1"]
 
 
 def test_the_docs_page_needs_no_other_host(url, tmp_path):

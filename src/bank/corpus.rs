@@ -7,6 +7,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::compare::Ordering;
 use crate::dataset::Parsed;
 use crate::dataset::manifest::{self, Files, file_stem};
 use crate::error::{Error, Result};
@@ -54,6 +55,14 @@ impl CorpusFile {
 }
 
 impl Family {
+    pub fn ordering(&self) -> Ordering {
+        match self.ordered {
+            Some(true) => Ordering::Ordered,
+            Some(false) => Ordering::Unordered,
+            None => Ordering::Reference,
+        }
+    }
+
     /// The kinds of clause in the reference, such as `outer_join_aggregate`.
     pub fn profile(&self) -> String {
         let tokens = tokens::tokenize(&self.reference_sql);

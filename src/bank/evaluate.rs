@@ -6,8 +6,9 @@ use super::corpus::{Corpus, CorpusFile, Family};
 use super::judge::{Judge, words};
 use super::records::{self, BANK_FOLDER, CAVEAT, EvidenceFile, EvidenceStatus, Protocol};
 use super::runs::{self, RunRecord, Runs};
+use super::validity::objections;
 use crate::check::{Database, setup};
-use crate::compare::Ordering;
+
 use crate::dataset::manifest::{Engine, Files, FolderKind, Sealed};
 use crate::dataset::{Bank, BankDatabase, BankSchema};
 use crate::error::{Error, Result};
@@ -59,6 +60,15 @@ fn states_for<'b>(
 ) -> Result<&'b BankDatabase> {
     let missing = || Error::input(name, format!("the bank has no states for its schema, {}", file.schema));
     let database = bank.database(&file.schema).ok_or_else(missing)?;
+    let faults = objections(&database.schema, database.states.iter().map(|state| &state.tables), options)?;
+    if let Some((state, fault)) =
+        database.states.iter().zip(faults).find_map(|(state, own)| Some((state, own?)))
+    {
+        return Err(Error::input(
+            "the bank",
+            format!("the state {} of {} is not valid: {fault}", state.id, file.schema),
+        ));
+    }
     if let Some(script) = file.script() {
         let (declared, rules) = (Database::from_script_within(name, &script, options)?, Rules::new());
         let scope = setup::whole_database(&declared.source(), &rules, options)?.scope;
@@ -81,12 +91,7 @@ impl Evaluation<'_> {
         states: &BankDatabase,
         files: &Files,
     ) -> Result<EvidenceFile> {
-        let ordering = match family.ordered {
-            Some(true) => Ordering::Ordered,
-            Some(false) => Ordering::Unordered,
-            None => Ordering::Reference,
-        };
-        let options = self.options.clone().ordering(ordering);
+        let options = self.options.clone().ordering(family.ordering());
         let judge = Judge::new(states, &family.reference_sql, &options)?;
         let record = |run: &RunRecord| {
             let record = judge.record(run)?;

@@ -26,7 +26,7 @@ pub fn freeze(db_id: &str, database: &Database, rules: &Rules, options: &Options
         return Err(Error::input(&source.name, "it has no table that can be given rows"));
     }
     let model = problem.model();
-    let mut world = World::new(&source.name, &problem, &model)?;
+    let mut world = World::new(&source, &problem, &model)?;
     let Some(least) = least_state(&mut world) else {
         let cause = format!("no valid state was found; the last one broke: {}", world.objection);
         return Err(Error::input(&source.name, cause));
@@ -44,7 +44,7 @@ pub fn freeze(db_id: &str, database: &Database, rules: &Rules, options: &Options
                 id: format!("{}_{}", profile.name(), seed.unwrap_or(0)),
                 profile: profile.name().to_owned(),
                 seed,
-                unmet: profile.unmet(&problem.scope, &problem.scope.project(&tables)).map(str::to_owned),
+                unmet: profile.unmet(&problem.scope, &problem.scope.project(&tables)),
                 tables,
             }
         },

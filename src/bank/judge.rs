@@ -116,6 +116,11 @@ impl<'a> Judge<'a> {
         Ok(differing(&self.bank.schema.load(tables, self.options)?, queries, &self.comparison))
     }
 
+    pub fn have_one_interface(&self, queries: [&str; 2]) -> bool {
+        let source = self.database.source();
+        queries.iter().map(|sql| source.vet(sql).ok().map(|query| query.columns)).all_equal()
+    }
+
     pub fn is_repeat(&self, outputs: &[Output; 2], again: &[Output; 2]) -> bool {
         outputs.iter().zip(again).all(|(output, again)| self.comparison.same(output, again))
     }

@@ -11,6 +11,7 @@ mod profiles;
 mod records;
 mod runs;
 mod trial;
+mod validity;
 mod verify;
 mod world;
 

@@ -129,7 +129,16 @@ impl Profile {
     }
 
     /// What the state lacks of this profile, if anything.
-    pub fn unmet(self, scope: &Scope, state: &State) -> Option<&'static str> {
+    pub fn unmet(self, scope: &Scope, state: &State) -> Option<String> {
+        let tables = scope.tables.iter().zip(&state.tables);
+        let mut bare =
+            tables.filter(|(scoped, rows)| scoped.table.takes_rows() && rows.is_empty()).peekable();
+        if self == Self::Fixed && bare.peek().is_some() {
+            return Some(format!(
+                "no valid row was found for {}",
+                bare.map(|(scoped, _)| &scoped.table.name).join(", ")
+            ));
+        }
         let any_value = |test: fn(&Value) -> bool| state.cells().any(|cell| test(&state[cell]));
         let repeats = |id: ColumnId| !state.values(id).filter(|value| !value.is_null()).all_unique();
         let children = || (0..scope.tables.len()).filter(|&table| is_child(scope, table));
@@ -156,6 +165,6 @@ impl Profile {
             ),
             Self::Fixed | Self::Random => (state.row_count() > 0, "no valid state with rows was found"),
         };
-        (!is_met).then_some(lack)
+        (!is_met).then(|| lack.to_owned())
     }
 }

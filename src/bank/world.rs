@@ -1,5 +1,7 @@
 //! A whole database's tables, for states that serve any query.
 
+use crate::check::supplied::Supplied;
+use crate::engine::Source;
 use crate::error::{Error, Result};
 use crate::oracle::{Oracle, Problem, Rejection, Rigor};
 use crate::query::Model;
@@ -9,6 +11,7 @@ use crate::state::{State, TableRows};
 pub struct World<'a> {
     pub guide: Guide<'a>,
     oracle: Oracle<'a>,
+    samples: Vec<TableRows>,
     /// Why the last state that was turned away is not valid.
     pub objection: String,
     /// Set once a state has passed a limit. A trigger or a rule that does so once would do so on every draw.
@@ -23,11 +26,22 @@ pub struct Admitted {
 }
 
 impl<'a> World<'a> {
-    /// It is shown none of the supplied rows, so that a bank can be published where they cannot.
-    pub fn new(name: &str, problem: &'a Problem<'a>, model: &'a Model) -> Result<Self> {
-        let oracle = Oracle::new(problem, Rigor::Full).map_err(|failure| Error::input(name, failure))?;
-        let guide = Guide::new(problem, model, &problem.scope.empty_state());
-        Ok(Self { guide, oracle, objection: String::new(), is_stuck: false })
+    /// The supplied rows only count where a JSON Schema may ask for values that do not suit their columns' types.
+    pub fn new(source: &Source, problem: &'a Problem<'a>, model: &'a Model) -> Result<Self> {
+        let oracle =
+            Oracle::new(problem, Rigor::Full).map_err(|failure| Error::input(&source.name, failure))?;
+        let samples = match problem.rules.constraints {
+            Some(_) => Supplied::sampled(source, problem)?.samples,
+            None => problem.scope.empty_state(),
+        };
+        let (guide, samples) =
+            (Guide::with_private_samples(problem, model, &samples), problem.scope.labelled(&samples));
+        Ok(Self { guide, oracle, samples, objection: String::new(), is_stuck: false })
+    }
+
+    /// A guide to a pair of queries on a part of it.
+    pub fn guide_for<'p>(&self, problem: &'p Problem<'p>, model: &'p Model) -> Guide<'p> {
+        Guide::with_private_samples(problem, model, &problem.scope.project(&self.samples))
     }
 
     pub fn unless_stuck(&self, name: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Exit;
 use super::flags::{JobsFlag, LimitFlags, ManyFlags, RuleFlags, SearchFlags, SourceFlags};
 use crate::bank::{self, Corpus, Evaluation};
-use crate::dataset::manifest::Sealed;
+use crate::dataset::manifest::{FolderKind, Sealed};
 use crate::dataset::{self, Bank, Databases};
 use crate::error::{Error, Result};
 use crate::output::{self, banks, terminal};
@@ -189,7 +189,7 @@ fn run_distill(flags: &DistillFlags) -> Result<Exit> {
     defaults.databases.vet(&defaults.rules, &defaults.options)?;
     let questions = dataset::read_questions(&flags.gold)?;
     defaults.check_denied(&questions)?;
-    output::check_sealed_destination(&flags.folder.output_dir, None)?;
+    output::check_sealed_destination(&flags.folder.output_dir, FolderKind::DistilledBank, None)?;
 
     let progress = terminal::Progress::new(questions.len());
     let advance = |count: usize| (0..count).for_each(|_| progress.advance());

@@ -98,7 +98,7 @@ pub fn run_check(flags: &CheckFlags) -> Result<Exit> {
     report.warnings.iter().for_each(|warning| terminal::warn(warning));
     match run.json {
         true => terminal::print_json(&report)?,
-        false => terminal::print(&terminal::case(&report, &run.output_dir))?,
+        false => terminal::print(&terminal::case(&report, &run.output_dir, &search.limits.raised()))?,
     }
     Ok(match report.status {
         _ if run.gate().matches(&report) => Exit::GateMatched,

@@ -92,7 +92,7 @@ pub struct SearchFlags {
     #[arg(long, value_name = "TIME", default_value_t = Options::default().now, help_heading = "Comparison")]
     now: String,
     #[command(flatten)]
-    limits: LimitFlags,
+    pub limits: LimitFlags,
 }
 
 #[derive(Args)]
@@ -222,6 +222,20 @@ impl SearchFlags {
 }
 
 impl LimitFlags {
+    /// Those above their defaults, each after a blank. A report cannot raise the limits of its own replay.
+    pub fn raised(&self) -> String {
+        let sizes = |options: Options| {
+            let Options { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, .. } = options;
+            [max_steps as usize, max_rows, max_value_bytes, max_memory, max_query_bytes]
+        };
+        let names = ["steps", "rows", "value-bytes", "memory", "query-bytes"];
+        let limits = itertools::izip!(names, sizes(self.options()), sizes(Options::default()));
+        limits
+            .filter(|(_, own, default)| own > default)
+            .map(|(name, own, _)| format!(" --max-{name} {own}"))
+            .collect()
+    }
+
     pub fn options(&self) -> Options {
         let Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout } = *self;
         Options {

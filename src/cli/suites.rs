@@ -90,10 +90,15 @@ impl CiFlags {
     ) -> Result<Option<Baseline>> {
         let baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         output::check_destination(folder, true, inputs.clone())?;
-        self.junit
-            .iter()
-            .try_for_each(|junit| output::check_file_destination(junit, inputs.clone()))
-            .map(|()| baseline)
+        if let Some(junit) = &self.junit {
+            output::check_file_destination(junit, inputs)?;
+            output::check_file_destination(
+                junit,
+                self.baseline.as_deref().map(report_file).as_deref().into_iter(),
+            )?;
+            output::check_apart_from_report(junit, folder)?;
+        }
+        Ok(baseline)
     }
 
     /// Writes and prints the report. Returns whether the gate fires.
@@ -157,7 +162,7 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
         .files()
         .into_iter()
         .map(|(_, file)| file)
-        .chain(run.search.rules.files())
+        .chain(plan.entries.iter().flat_map(|entry| entry.case.rules.files()).unique())
         .chain(sources)
         .collect_vec();
     let baseline = flags.ci.prepare(folder, inputs.iter().copied())?;

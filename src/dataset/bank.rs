@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::json_lines::Parsed;
-use super::manifest::{Counts, Files, FolderKind, Sealed, file_stem};
+use super::manifest::{Counts, Files, Sealed, file_stem};
 use super::{Entry, Origin};
 use crate::check::Database;
 use crate::engine::{self, Flavor, Source};
@@ -103,7 +103,7 @@ impl Bank {
     pub fn open(folder: &Path) -> Result<(Self, Sealed)> {
         let bad = |cause: String| Error::input(folder.display(), format!("not a usable bank: {cause}"));
         let sealed = Sealed::read(folder)?.map_err(bad)?;
-        if !matches!(sealed.manifest.kind, FolderKind::FrozenBank | FolderKind::DistilledBank) {
+        if !sealed.manifest.kind.is_bank() {
             return Err(bad(format!("its manifest says that it is {}", sealed.manifest.kind)));
         }
         sealed.damage().next().map_or(Ok(()), |cause| Err(bad(cause)))?;
@@ -116,11 +116,16 @@ impl Bank {
             let path = states_path(&schema.db_id);
             let states: Vec<BankState> = files.lines(&path)?;
             let is_ragged = |table: &TableRows| table.rows.iter().any(|row| row.len() != table.columns.len());
-            match states.iter().find(|state| state.tables.iter().any(is_ragged)) {
-                Some(state) => {
-                    Err(format!("{path}: a row of {} does not have a value for each column", state.id))
-                }
-                None => Ok(BankDatabase { schema, states: states.into() }),
+            let repeats =
+                |state: &&BankState| !state.tables.iter().map(|table| table.name.to_lowercase()).all_unique();
+            if let Some(state) = states.iter().find(|state| state.tables.iter().any(is_ragged)) {
+                Err(format!("{path}: a row of {} does not have a value for each column", state.id))
+            } else if let Some(state) = states.iter().find(repeats) {
+                Err(format!("{path}: {} has a table twice", state.id))
+            } else if let Some(id) = states.iter().map(|state| &state.id).duplicates().next() {
+                Err(format!("{path}: two states are named {id}"))
+            } else {
+                Ok(BankDatabase { schema, states: states.into() })
             }
         };
         Ok(Self { databases: files.paths_in("schemas").map(database).try_collect()? })

@@ -43,6 +43,12 @@ pub enum FolderKind {
 
 display_as_in_json!(FolderKind);
 
+impl FolderKind {
+    pub fn is_bank(self) -> bool {
+        matches!(self, Self::FrozenBank | Self::DistilledBank)
+    }
+}
+
 /// The versions that wrote a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Engine {

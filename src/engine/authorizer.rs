@@ -96,7 +96,7 @@ fn decide_for_script(action: AuthAction<'_>) -> Authorization {
     use AuthAction::*;
     match action {
         Pragma { pragma_name, .. } if is_listed(&SCRIPT_PRAGMAS, pragma_name) => Authorization::Allow,
-        // Scripts often tune journals and caches, or turn foreign keys on. None of that changes the schema.
+        // Scripts often tune journals and caches. The two pragmas that bear on rows and results are read in `script`.
         Pragma { .. } => Authorization::Ignore,
         Function { function_name } if is_listed(&OUTREACHING, function_name) => Authorization::Deny,
         CreateIndex { .. }

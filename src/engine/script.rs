@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
+use rusqlite::config::DbConfig;
 use rusqlite::functions::FunctionFlags;
 
 use super::authorizer::Policy;
@@ -21,7 +22,7 @@ pub fn run(session: &Session, script: &str) -> Result<(), (usize, Failure)> {
     }
     // The limit on memory is for each statement, and a script can have any number.
     let pages = (session.limits().memory_bytes / 2 + 4 * script.len()) / PAGE_BYTES;
-    let mut has_temporary_tables = false;
+    let (mut has_temporary_tables, mut has_foreign_keys) = (false, false);
     session.execute(&format!("PRAGMA max_page_count = {pages}")).map_err(|failure| (1, failure))?;
     for statement in tokens::statements(script).filter(|statement| !changes_nothing(statement.text)) {
         if !has_temporary_tables
@@ -31,9 +32,15 @@ pub fn run(session: &Session, script: &str) -> Result<(), (usize, Failure)> {
             let limit = format!("PRAGMA temp.max_page_count = {}", pages / 8);
             session.execute(&limit).map_err(|failure| (1, failure))?;
         }
+        has_foreign_keys = switch(statement.text, "foreign_keys").unwrap_or(has_foreign_keys);
         let (result, _) = session.under(Policy::Script, || match session.limits().deadline.is_past(1.0) {
             true => Err(session.limits().named(Failure::new(Category::Deadline, "interrupted"))),
-            false => session.execute(statement.text),
+            _ if switch(statement.text, "case_sensitive_like") == Some(true) => Err(Failure::new(
+                Category::Invalid,
+                "case_sensitive_like is not supported: queries run with SQLite's own LIKE, as they do in a replay",
+            )),
+            _ if has_foreign_keys && cascaded(session, statement.text)? => Ok(()),
+            _ => session.execute(statement.text),
         });
         result.map_err(|failure| {
             (tokens::line_of(script, statement.start), explained(failure, statement.text))
@@ -43,6 +50,30 @@ pub fn run(session: &Session, script: &str) -> Result<(), (usize, Failure)> {
     let last_line = |failure| (tokens::line_of(script, script.len()), failure);
     session.execute("PRAGMA writable_schema = RESET").map_err(last_line)?;
     session.execute("SELECT count(*) FROM sqlite_schema").map_err(last_line)
+}
+
+/// What a statement sets a pragma to, if it sets that one.
+fn switch(statement: &str, pragma: &str) -> Option<bool> {
+    let mut tokens = tokens::scan(statement);
+    tokens.next().filter(|first| first.is("PRAGMA"))?;
+    let value = tokens.skip_while(|token| !token.names(pragma)).nth(2)?;
+    Some(!(value.is("0") || ["0", "off", "no", "false"].iter().any(|word| value.names(word))))
+}
+
+/// Runs a DELETE or an UPDATE with the actions of foreign keys. Rows that break a key are not fatal, so if it fails, it
+/// is left to run without them.
+fn cascaded(session: &Session, statement: &str) -> Result<bool, Failure> {
+    if !tokens::scan(statement).next().is_some_and(|first| first.is_any(&["DELETE", "UPDATE"])) {
+        return Ok(false);
+    }
+    let enforce = |is_on| session.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, is_on);
+    enforce(true)?;
+    let result = session.execute(statement);
+    enforce(false)?;
+    match result {
+        Err(failure) if failure.category.is_limit() => Err(failure),
+        result => Ok(result.is_ok()),
+    }
 }
 
 /// The shell's `.schema` lists SQLite's own tables, which only SQLite may create. A plain VACUUM only tidies.

@@ -65,7 +65,8 @@ impl Source {
             definitions,
             bytes,
             orphan_counts: RefCell::default(),
-            _private_copy: private_copy,
+            // Unix lets the open files go now, so that a kill leaves no copy behind.
+            _private_copy: private_copy.filter(|_| !cfg!(unix)),
         })
     }
 

@@ -22,12 +22,22 @@ pub struct Episode {
     pub is_done: bool,
 }
 
+/// A name that repeats gets a number, as in a subquery of SQLite's.
+fn told_apart(names: &[String]) -> impl Iterator<Item = String> {
+    names.iter().enumerate().map(|(at, name)| {
+        match names[..at].iter().filter(|other| *other == name).count() {
+            0 => name.clone(),
+            earlier => format!("{name}:{earlier}"),
+        }
+    })
+}
+
 impl Episode {
     pub(super) fn start(grader: &mut Grader, task: Task, options: &Options) -> Result<Self> {
         let (gold, rules) = (grader.gold(&task.origin, &task.gold, options)?, Rules::new());
         let source = grader.shelf.open(&task.origin, options)?.source_for_preparing()?;
         let scope = setup::whole_database(&source, &rules, options)?.scope;
-        let named = |row: &[_]| gold.columns.iter().cloned().zip(row.iter().map(shown)).collect();
+        let named = |row: &[_]| told_apart(&gold.columns).zip(row.iter().map(shown)).collect();
         let observation = Observation {
             task_id: task.id.clone(),
             difficulty: task.difficulty,

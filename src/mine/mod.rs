@@ -45,7 +45,8 @@ pub fn mine(database: &Database, min_rows: usize, options: &Options) -> Result<M
     for table in source.table_names().filter_map(|name| source.table(name)) {
         let table = table.map_err(unreadable)?;
         if table.storage == Storage::Ordinary {
-            tables.push(Surveyed::of(&source, table).map_err(|failure| unreadable(failure.message))?);
+            let named = |failure| unreadable(format!("the table {}: {failure}", table.name));
+            tables.push(Surveyed::of(&source, table.clone()).map_err(named)?);
         }
     }
     let relations =

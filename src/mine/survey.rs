@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::shape::Shape;
 use crate::calendar::Moment;
-use crate::engine::{self, Failure, Source};
+use crate::engine::{Failure, Source};
 use crate::schema::Table;
 use crate::state::Row;
+use crate::tokens::quote;
 use crate::value::Value;
 
 /// A column with more values than this is not one of categories.
@@ -100,9 +102,13 @@ fn is_wieldy(value: &Value) -> bool {
 
 impl Surveyed {
     pub fn of(source: &Source, table: Arc<Table>) -> Result<Self, Failure> {
-        let names: Vec<String> = table.columns.iter().map(|column| column.name.clone()).collect();
-        let sql = engine::select_all(&table.name, &names);
-        let columns = names.iter().map(|_| Survey::default()).collect();
+        // A generated column gets no rule, and may fail on some row.
+        let stored = table.columns.iter().map(|column| match column.generated {
+            Some(_) => "NULL".to_owned(),
+            None => format!("t.{}", quote(&column.name)),
+        });
+        let sql = format!("SELECT {} FROM {} t NOT INDEXED", stored.format(", "), quote(&table.name));
+        let columns = table.columns.iter().map(|_| Survey::default()).collect();
         let mut surveyed = Self { table, rows: 0, columns, sample: Vec::new() };
         source.each_row(&sql, |row| {
             surveyed.rows += 1;

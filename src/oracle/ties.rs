@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::{Problem, Rigor};
 
 use crate::engine::{Flavor, Handle, Sandbox};
+use crate::query::rivals;
 use crate::query::variants::{self, Edit};
 use crate::schema::ddl;
 use crate::state::{Output, State};
@@ -67,6 +68,7 @@ struct Lab {
     sandbox: Sandbox,
     plain: [Option<Handle>; 2],
     tied: [Option<Handle>; 2],
+    rivals: [Vec<Handle>; 2],
 }
 
 impl Lab {
@@ -81,7 +83,10 @@ impl Lab {
             prepare_edited(&mut sandbox, sql, variants::tie_edits(sql, order_matters, keeps_collations))
                 .or(plain[side])
         });
-        Some(Self { sandbox, plain, tied })
+        let rivals = problem.texts().map(|sql| {
+            rivals::of(sql, keeps_collations).iter().filter_map(|rival| sandbox.prepare(rival).ok()).collect()
+        });
+        Some(Self { sandbox, plain, tied, rivals })
     }
 
     fn keyless(problem: &Problem<'_>, rigor: Rigor) -> Option<Self> {
@@ -108,6 +113,9 @@ impl Lab {
             most_asked = most_asked.max(asked);
             if self.tied[side] != self.plain[side] {
                 self.run(side, self.plain[side]?, &[], legal)?;
+            }
+            for rival in self.rivals[side].clone() {
+                self.run(side, rival, &[], legal)?;
             }
             if (2..=permuted).contains(&asked) {
                 for ranks in (0..asked).permutations(asked) {

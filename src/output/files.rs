@@ -216,6 +216,17 @@ pub fn check_file_destination<'a>(file: &Path, mut inputs: impl Iterator<Item = 
     }
 }
 
+/// Fails if a file that the user has named is one that a suite writes into `folder`.
+pub fn check_apart_from_report(file: &Path, folder: &Path) -> Result<()> {
+    let is_ours = |name: &std::ffi::OsStr| SUITE_FILES.iter().chain([&JOURNAL]).any(|own| name == *own);
+    match file.file_name().is_some_and(is_ours)
+        && file.with_file_name(".").canonicalize().ok() == folder.canonicalize().ok()
+    {
+        true => Err(Error::input(file.display(), "the suite writes its own report there")),
+        false => Ok(()),
+    }
+}
+
 pub(super) fn remove(path: &Path) -> Result<()> {
     match std::fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::writing(path)(error)),

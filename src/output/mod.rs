@@ -17,7 +17,7 @@ mod tables;
 pub mod terminal;
 mod whole;
 
-pub use files::{check_destination, check_file_destination, check_writable};
+pub use files::{check_apart_from_report, check_destination, check_file_destination, check_writable};
 pub use journal::Journal;
 #[cfg(feature = "python")]
 pub use notebook::case_as_html;

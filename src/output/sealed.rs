@@ -8,9 +8,23 @@ use crate::error::{Error, Result};
 
 /// Fails if the folder holds what no earlier manifest lists, unless it is just what `new` would put there.
 /// Returns the paths that it has.
-pub fn check_sealed_destination(folder: &Path, new: Option<&Sealed>) -> Result<Vec<String>> {
+pub fn check_sealed_destination(
+    folder: &Path,
+    kind: FolderKind,
+    new: Option<&Sealed>,
+) -> Result<Vec<String>> {
     check_writable(folder)?;
     let old = Sealed::read(folder)?.ok();
+    if let Some(own) = old
+        .as_ref()
+        .map(|old| old.manifest.kind)
+        .filter(|&own| own != kind && !(own.is_bank() && kind.is_bank()))
+    {
+        return Err(Error::input(
+            folder.display(),
+            format!("its manifest says that it is {own}; choose another --output-dir"),
+        ));
+    }
     let is_ours = |path: &str| {
         let listed = old.as_ref().and_then(|old| Some((old, old.manifest.files.get(path)?)));
         let is_copy = || {
@@ -41,7 +55,7 @@ impl Sealed {
     /// The manifest comes first, so a folder that is cut short does not verify, and can be written again.
     pub fn write_to(&self, folder: &Path) -> Result<()> {
         let _claim = claim(folder)?;
-        let present = check_sealed_destination(folder, Some(self))?;
+        let present = check_sealed_destination(folder, self.manifest.kind, Some(self))?;
         // An exported file is only ever replaced while its hash is listed.
         let is_stale = |path: &&String| !self.files.0.contains_key(*path) || path.ends_with(".sqlite");
         for path in present.iter().filter(is_stale).map(|path| folder.join(path)) {

@@ -151,10 +151,10 @@ pub fn case_without_colour(report: &CaseReport) -> String {
     anstream::adapter::strip_str(case_blocks(report).join("\n").trim_end()).to_string()
 }
 
-pub fn case(report: &CaseReport, folder: &Path) -> String {
+pub fn case(report: &CaseReport, folder: &Path, replay_flags: &str) -> String {
     let (mut blocks, path) = (case_blocks(report), shell_word(&folder.join(CASE_JSON)));
     blocks.push(match report.fixture {
-        Some(_) => format!("Replay it: isitright replay --report {path}\n"),
+        Some(_) => format!("Replay it: isitright replay --report {path}{replay_flags}\n"),
         None => format!("Report: {path}\n"),
     });
     blocks.iter().filter(|block| !block.is_empty()).join("\n")

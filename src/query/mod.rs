@@ -11,6 +11,7 @@ mod named_windows;
 mod operators;
 mod print;
 mod resolve;
+pub mod rivals;
 pub mod steps;
 pub mod tree;
 pub mod variants;

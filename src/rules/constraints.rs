@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use super::expanse;
 use super::outline::Outline;
 use crate::engine::Source;
 use crate::error::{Error, Result};
@@ -10,7 +11,7 @@ use crate::state::TableRows;
 use crate::value::Value;
 
 pub struct Constraints {
-    name: String,
+    pub name: String,
     pub text: String,
     validator: jsonschema::Validator,
     outline: Outline,
@@ -25,10 +26,14 @@ impl Constraints {
             name.ends_with(".json") || (text.trim_start().starts_with('{') && !name.ends_with("ml"));
         let document: Json = match is_json {
             true => serde_json::from_str(text).map_err(|error| bad(format!("not valid JSON: {error}")))?,
+            false if expanse::is_too_deep(text) => {
+                return Err(bad("it passes the limit of 128 levels of nesting".to_owned()));
+            }
             false => serde_norway::from_str(text).map_err(|error| bad(format!("not valid YAML: {error}")))?,
         };
         let members =
             document.as_object().ok_or_else(|| bad("a JSON Schema must be an object".to_owned()))?;
+        expanse::check_references(&document).map_err(bad)?;
         let validator = jsonschema::options()
             .with_draft(jsonschema::Draft::Draft202012)
             .should_validate_formats(true)

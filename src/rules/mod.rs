@@ -1,6 +1,7 @@
 //! What a state must satisfy beyond its schema: a JSON Schema, assertions and a callback.
 
 mod constraints;
+mod expanse;
 mod facts;
 mod outline;
 
@@ -70,11 +71,16 @@ impl Rules {
 
     /// Sets SELECT statements that must each return no row. Errors call them `name`.
     pub fn assertions(mut self, name: &str, text: &str) -> Result<Self> {
-        let assertion = |statement: tokens::Statement<'_>| Assertion {
-            file: name.to_owned(),
-            line: tokens::line_of(text, statement.start),
-            sql: statement.text.to_owned(),
-            reading: OnceLock::new(),
+        let (mut line, mut counted) = (1, 0);
+        let assertion = |statement: tokens::Statement<'_>| {
+            line += tokens::line_of(&text[counted..], statement.start - counted) - 1;
+            counted = statement.start;
+            Assertion {
+                file: name.to_owned(),
+                line,
+                sql: statement.text.to_owned(),
+                reading: OnceLock::new(),
+            }
         };
         let assertions: Arc<[Assertion]> = tokens::statements(text).map(assertion).collect();
         if assertions.is_empty() {
@@ -114,6 +120,12 @@ impl Rules {
     pub(crate) fn as_text(&self) -> (Option<String>, Option<String>) {
         let script = |all: &Arc<[Assertion]>| all.iter().map(|own| format!("{};\n", own.sql)).collect();
         (self.constraints.as_ref().map(|own| own.text.clone()), self.assertions.as_ref().map(script))
+    }
+
+    /// The files that they were read from, or the names that their texts were given.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> + Clone {
+        let assertions = self.assertions.as_ref().and_then(|all| all.first()).map(|first| &first.file);
+        self.constraints.as_ref().map(|own| &own.name).into_iter().chain(assertions).map(Path::new)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -104,7 +104,14 @@ fn suggestions(schema: &Json) -> Vec<Value> {
     let mut values: Vec<Value> =
         under(schema, &["enum", "const", "examples", "default"]).filter_map(as_value).collect();
     let bounds = under(schema, &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
-    let bounds: Vec<f64> = bounds.filter_map(Json::as_f64).collect();
+    let bounds: Vec<&Json> = bounds.collect();
+    // A real has too few digits to step from a large integer.
+    for large in
+        bounds.iter().filter_map(|bound| bound.as_i64()).filter(|bound| bound.unsigned_abs() > 1 << 52)
+    {
+        values.extend([0, 1, -1, 2, -2].map(|steps| Value::Integer(large.saturating_add(steps))));
+    }
+    let bounds: Vec<f64> = bounds.into_iter().filter_map(Json::as_f64).collect();
     let step = schema["multipleOf"].as_f64();
     let middle = (bounds.len() == 2).then(|| bounds[0].midpoint(bounds[1]));
     for anchor in bounds.iter().copied().chain(middle).chain(step.map(|_| 0.0)) {

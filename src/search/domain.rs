@@ -66,9 +66,18 @@ impl Domain {
         fitted.filter(|value| self.rule.as_ref().is_none_or(|rule| rule.allows(value)))
     }
 
+    /// For a value that was not drawn from this domain: whether it suits the type, or is like some of the source's.
+    pub fn could_hold(&self, value: &Value) -> bool {
+        match value {
+            Value::Null => self.nullable,
+            _ => self.kind.fit(value).is_some() || self.odd.iter().any(|odd| is_alike(odd, value)),
+        }
+    }
+
     /// The lowest and the highest value that it is known to take, and those at the edges of its CHECKs.
     pub fn edges(&self) -> Vec<Value> {
-        let far = [i32::MIN, i32::MAX].map(|number| self.admit(&Value::Integer(number.into())));
+        // Ends that cancel in a sum would leave only rounding noise.
+        let far = [i16::MIN.into(), i32::MAX].map(|number| self.admit(&Value::Integer(number.into())));
         let far =
             far.into_iter().flatten().filter(|_| self.meant.is_numeric() && self.meant != Kind::Boolean);
         let known = self.plain.iter().chain(&self.hinted).chain(&self.rare).cloned();
@@ -193,6 +202,8 @@ pub struct Sources<'a> {
     pub atom_hints: &'a [Hints],
     /// Some of the supplied rows.
     pub samples: &'a State,
+    /// Whether none of their values may be used. They then only vouch for values of the rules that do not suit a type.
+    pub are_samples_private: bool,
     pub constraints: Option<&'a Arc<Constraints>>,
 }
 
@@ -275,16 +286,18 @@ impl Sources<'_> {
 
     fn domain(&self, id: ColumnId, class: usize, evidence: &Evidence) -> Domain {
         let column = self.scope.column(id);
-        let samples: Vec<Value> =
-            self.samples.values(id).filter(|value| !value.is_null()).unique().cloned().collect();
-        let (kind, meant) = (column.kind, evidence.meant(column.kind, &samples));
+        let table = &self.scope.tables[id.table].table.name;
+        let suggested =
+            self.constraints.map_or(&[][..], |constraints| constraints.suggestions(table, &column.name));
+        let (kind, known) = (column.kind, self.samples.values(id).filter(|value| !value.is_null()).unique());
+        let samples: Vec<Value> = known.clone().filter(|_| !self.are_samples_private).cloned().collect();
+        let meant = evidence.meant(kind, &samples);
         let hints: Vec<Value> =
             evidence.hints.iter().unique().flat_map(|hint| readings(meant, hint)).collect();
-        let mut odd: Vec<Value> =
-            samples.iter().filter(|sample| kind.fit(sample).is_none()).cloned().collect();
-        let is_like_odd = |hint: &&Value| odd.iter().any(|sample| is_alike(sample, hint));
-        odd.extend(hints.iter().filter(is_like_odd).cloned().collect_vec());
-        let table = &self.scope.tables[id.table].table.name;
+        let unfit: Vec<&Value> = known.filter(|sample| kind.fit(sample).is_none()).collect();
+        let is_like_unfit = |hint: &&Value| unfit.iter().any(|sample| is_alike(sample, hint));
+        let odd = samples.iter().filter(|sample| unfit.contains(sample));
+        let odd = odd.chain(hints.iter().chain(suggested).filter(is_like_unfit)).cloned().collect();
         let rule = self.constraints.map(|constraints| ColumnRule {
             constraints: constraints.clone(),
             table: table.clone(),
@@ -302,8 +315,6 @@ impl Sources<'_> {
                 .filter(|value| self.allows(id, value))
                 .collect_vec()
         };
-        let suggested =
-            self.constraints.map_or(&[][..], |constraints| constraints.suggestions(table, &column.name));
         let hinted = usable(&mut hints.into_iter().unique());
         let mut rare = rare_values(meant);
         rare.extend(if meant == kind { Vec::new() } else { rare_values(kind) });

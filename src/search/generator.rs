@@ -22,6 +22,7 @@ const CORPUS_STATES: usize = 256;
 const OPENING: usize = 8;
 /// Ordinary mutations reach this size by themselves.
 const SMALL_SIZE: usize = 2;
+const TRIES_PAST_CUT: usize = 5;
 
 pub struct Generator<'a> {
     guide: &'a Guide<'a>,
@@ -29,6 +30,10 @@ pub struct Generator<'a> {
     corpus: Vec<State>,
     /// The sizes still to be built.
     sizes: VecDeque<usize>,
+    /// Where the queries part at a LIMIT, the sizes that an output is still to pass.
+    cuts: Vec<usize>,
+    /// The smallest state that gave rows.
+    fruitful: Option<State>,
     /// Whether a count of rows may have to be met by each of a number of groups.
     is_nested: bool,
     /// How many states in a hundred are contests.
@@ -50,11 +55,25 @@ impl<'a> Generator<'a> {
         let contest_share = if guide.model.has(Clause::Limit) { 45 } else { 12 };
         let (random, sizes) = (Random::seed_from_u64(seed), rounds.collect());
 
-        Self { guide, random, corpus: Vec::new(), sizes, is_nested, contest_share, layout: None, made: 0 }
+        let is_cut =
+            (0..2).flat_map(|side| guide.model.parting_parts(side)).any(|part| part.clause == Clause::Limit);
+        let cuts = (0..if is_cut { TRIES_PAST_CUT } else { 0 }).flat_map(|_| wanted.clone()).collect();
+        let (corpus, fruitful, layout) = Default::default();
+        Self { guide, random, corpus, sizes, cuts, fruitful, is_nested, contest_share, layout, made: 0 }
     }
 
     pub fn has_sizes_left(&self) -> bool {
-        !self.sizes.is_empty()
+        !self.sizes.is_empty() || self.has_cuts_left()
+    }
+
+    fn has_cuts_left(&self) -> bool {
+        !self.cuts.is_empty() && self.fruitful.is_some()
+    }
+
+    pub fn note_rows(&mut self, state: &State) {
+        if !self.cuts.is_empty() && state.row_count() <= CORPUS_ROWS {
+            super::keep_smaller(&mut self.fruitful, state);
+        }
     }
 
     pub fn keep(&mut self, state: &State) {
@@ -72,7 +91,8 @@ impl<'a> Generator<'a> {
         let mut state = match self.random.random_range(0..100) {
             _ if self.made == 1 => self.guide.scope.empty_state(),
             _ if self.made <= OPENING => self.one_path(self.made % 2, false),
-            _ if self.made > 4 * OPENING && self.made.is_multiple_of(4) && self.has_sizes_left() => {
+            _ if self.made > 4 * OPENING && self.made % 8 == 2 && self.has_cuts_left() => self.past_cut(),
+            _ if self.made > 4 * OPENING && self.made.is_multiple_of(4) && !self.sizes.is_empty() => {
                 self.sized()
             }
             0..18 => self.several_paths(),
@@ -145,6 +165,16 @@ impl<'a> Generator<'a> {
         let is_moved = state.row_count() <= 4 * CORPUS_ROWS
             && self.guide.close_in(&mut state, *mark, *gap, &mut self.random).is_some();
         if is_moved { state } else { self.mutated() }
+    }
+
+    /// Copies of a state that gave a row give a row each, however rare the values that it took.
+    fn past_cut(&mut self) -> State {
+        let (size, mut state) =
+            (self.cuts.pop().unwrap_or_default(), self.fruitful.clone().unwrap_or_default());
+        if size * state.row_count() <= 3 * SIZE_LIMIT {
+            self.guide.replicate(&mut state, size, &mut self.random);
+        }
+        state
     }
 
     fn sized(&mut self) -> State {

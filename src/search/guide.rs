@@ -43,6 +43,15 @@ pub(super) struct AtomGuide {
 impl<'a> Guide<'a> {
     /// `samples` are some of the supplied rows.
     pub fn new(problem: &'a Problem<'a>, model: &'a Model, samples: &State) -> Self {
+        Self::of(problem, model, samples, false)
+    }
+
+    /// For states that can be published where the supplied rows cannot.
+    pub fn with_private_samples(problem: &'a Problem<'a>, model: &'a Model, samples: &State) -> Self {
+        Self::of(problem, model, samples, true)
+    }
+
+    fn of(problem: &'a Problem<'a>, model: &'a Model, samples: &State, are_samples_private: bool) -> Self {
         let (scope, constraints) = (&problem.scope, problem.rules.constraints.as_ref());
         let probes = Probes::new(scope, model, problem.limits);
         let atom_hints: Vec<Hints> = model.atoms.iter().map(|atom| Hints::of(&atom.expr, &probes)).collect();
@@ -52,6 +61,7 @@ impl<'a> Guide<'a> {
             probes: &probes,
             atom_hints: &atom_hints,
             samples,
+            are_samples_private,
             constraints,
         });
         let atoms: Vec<AtomGuide> = std::iter::zip(&model.atoms, atom_hints)

@@ -147,7 +147,12 @@ impl<'a> Search<'a> {
         let found = loop {
             if let Some(state) = self.stock.pop().filter(|_| !oracle.problem.limits.is_overdue()) {
                 self.summary.bank_states += 1;
-                if self.is_strong_difference(oracle, &state) {
+                if !state.cells().all(|cell| self.guide.domains[cell.column_id()].could_hold(&state[cell])) {
+                    self.reject(
+                        Rejection::Invalid("schema: a value does not suit its column".to_owned()),
+                        false,
+                    );
+                } else if self.is_strong_difference(oracle, &state) {
                     break Ok(state);
                 }
                 continue;
@@ -278,6 +283,9 @@ impl<'a> Search<'a> {
         self.summary.states_with_rows += usize::from(is_live);
         if grade == Some(Grade::Strong) {
             return;
+        }
+        if !(is_idle(0) && is_idle(1)) {
+            self.generator.note_rows(state);
         }
         let is_new_shape = is_live && self.coverage.add_output(state, &outputs[0]);
         let mut is_news = is_live && self.coverage.add_length(&outputs[0]);

@@ -1,6 +1,6 @@
 //! The routes.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Router;
@@ -19,7 +19,7 @@ use crate::environment::Reply;
 const DEFAULT_EPISODE: &str = "default";
 
 type Served = State<Arc<Server>>;
-type Parameters = Query<HashMap<String, String>>;
+type Parameters = Query<BTreeMap<String, String>>;
 
 pub fn routes(server: Arc<Server>) -> Router {
     let no_tools = json!({"jsonrpc": "2.0", "id": null, "error": {"code": -32601, "message": "this environment has no MCP tools"}});
@@ -64,12 +64,8 @@ async fn same_origin(request: Request, next: Next) -> Answered<Response> {
     }
 }
 
-/// The body's fields, with the `episode_id` of the URL if the body has none.
-async fn fields(
-    server: &Server,
-    Query(mut parameters): Parameters,
-    body: Body,
-) -> Answered<Map<String, Value>> {
+/// The body's fields, and those of the URL that it lacks.
+async fn fields(server: &Server, Query(parameters): Parameters, body: Body) -> Answered<Map<String, Value>> {
     let limit = server.settings.max_body_bytes;
     let read = tokio::time::timeout(PATIENCE, axum::body::to_bytes(body, limit)).await;
     let read =
@@ -77,8 +73,9 @@ async fn fields(
     let too_large = format!("the body is cut short, or passes the limit of {limit} bytes (--max-body-bytes)");
     let mut fields =
         messages::object(&read.map_err(|_| Refusal::with(StatusCode::PAYLOAD_TOO_LARGE, too_large))?)?;
-    if let Some(id) = parameters.remove("episode_id") {
-        fields.entry("episode_id").or_insert(id.into());
+    for (name, text) in parameters {
+        let number = text.parse::<u64>().ok().filter(|_| name == "seed");
+        fields.entry(name).or_insert(number.map_or(text.into(), Value::from));
     }
     Ok(fields)
 }

@@ -130,3 +130,33 @@
   candidate: SELECT id FROM t WHERE n <> 86415
   options: { max_states: 0 }
   rows: 1
+- name: which-arm-of-a-union-spells-a-value
+  schema: &nocase CREATE TABLE t (n TEXT COLLATE NOCASE NOT NULL, a INTEGER, b INTEGER)
+  reference: SELECT n FROM t WHERE a = 1 UNION SELECT n FROM t WHERE a = 2 ORDER BY n
+  candidate: SELECT n FROM t WHERE a = 2 UNION SELECT n FROM t WHERE a = 1 ORDER BY n
+  status: TIE_DEPENDENT
+- name: which-arm-of-an-inner-intersect-spells-a-value
+  schema: *nocase
+  reference: WITH w AS (SELECT n FROM t WHERE a = 1 INTERSECT SELECT n FROM t WHERE a = 2) SELECT n FROM w
+  candidate: SELECT n FROM t WHERE a = 2 INTERSECT SELECT n FROM t WHERE a = 1
+  status: TIE_DEPENDENT
+- name: which-extreme-fixes-a-bare-column
+  schema: *nocase
+  reference: SELECT b, max(a), min(a) FROM t
+  candidate: SELECT b, x, y FROM (SELECT b, min(a) y, max(a) x FROM t)
+  status: TIE_DEPENDENT
+- name: one-extreme-leaves-no-choice
+  schema: *nocase
+  reference: SELECT b FROM (SELECT b, max(a), (SELECT min(a) FROM t) FROM t)
+  candidate: SELECT b FROM (SELECT b, min(a) FROM t)
+  rows: 2
+- name: a-script-that-cascades
+  schema: |-
+    PRAGMA foreign_keys = ON;
+    CREATE TABLE p (x INTEGER PRIMARY KEY);
+    CREATE TABLE t (a INTEGER NOT NULL REFERENCES p ON DELETE CASCADE);
+    INSERT INTO t VALUES (1), (2); INSERT INTO p VALUES (1), (2);
+    DELETE FROM p WHERE x = 1;
+  reference: SELECT a FROM t
+  candidate: SELECT a FROM t JOIN p ON a = x
+  status: AGREEMENT_ON_TESTED_STATES

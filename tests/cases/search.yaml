@@ -97,3 +97,11 @@
   reference: SELECT id FROM t WHERE date(substr(s, 1, 10)) BETWEEN '2019-03-15' AND '2020-03-20'
   candidate: SELECT id FROM t WHERE date(substr(s, 1, 10)) BETWEEN '2019-03-15' AND '2020-03-19'
   rows: 1
+- name: more-groups-than-a-limit-that-each-pass-a-having
+  schema: |-
+    CREATE TABLE p (id INTEGER PRIMARY KEY);
+    CREATE TABLE c (p INTEGER NOT NULL REFERENCES p, n INTEGER NOT NULL CHECK (n > 0), price REAL NOT NULL);
+  reference: SELECT p.id, sum(n * price) r FROM c JOIN p ON c.p = p.id GROUP BY p.id HAVING r > 500
+  candidate: SELECT p.id, sum(n * price) r FROM c JOIN p ON c.p = p.id GROUP BY p.id HAVING r > 500 LIMIT 9
+  options: { max_states: 300 }
+  rows: 20

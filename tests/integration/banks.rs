@@ -2,6 +2,7 @@
 
 use rusqlite::Connection;
 use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
 
 use crate::common::{Folder, column, files_below, in_project, rows_of};
 use crate::formats::assert_passes;
@@ -198,4 +199,51 @@ fn a_suite_tries_the_bank_and_shrinks_what_it_finds() {
         .says("which the database lacks");
     folder.write("bank/states/shop.jsonl", "");
     suite(&["--bank", "bank"]).exits(2).says("states/shop.jsonl has changed");
+}
+
+#[test]
+fn a_table_that_can_have_no_row_is_named() {
+    let states = freeze(
+        &Folder::new(),
+        "CREATE TABLE t (a INT); CREATE TABLE shut (a INT NOT NULL CHECK (a <> a))",
+        &[],
+    );
+    assert_eq!(states[0]["unmet"], "no valid row was found for shut");
+}
+
+#[test]
+fn rounding_noise_on_the_boundaries_refutes_nothing() {
+    let folder = Folder::new();
+    freeze(&folder, "CREATE TABLE t (r REAL)", &[]);
+    folder.write_lines("cases.jsonl", &[json!({"reference_sql": "SELECT sum(r * 1.1) FROM t", "candidate_sql": "SELECT sum(r) * 1.1 FROM t"})]);
+    let suite =
+        ["suite", "--schema", "s.sql", "--cases", "cases.jsonl", "--bank", "bank", "--max-states", "0"];
+    folder.run(&suite).exits(0).says("0 counterexamples");
+}
+
+#[test]
+fn a_folder_of_one_kind_is_not_replaced_by_another() {
+    let folder = Folder::new();
+    freeze(&folder, "CREATE TABLE t (a INT)", &[]);
+    folder.run(&["bank", "export", "bank", "--output-dir", "bank"]).exits(2).says("frozen_bank");
+    folder.run(&["bank", "verify", "bank"]).exits(0);
+}
+
+#[test]
+fn an_ill_typed_state_neither_verifies_nor_refutes() {
+    let folder = Folder::new();
+    freeze(&folder, "CREATE TABLE t (a INT)", &[]);
+    let states =
+        folder.read("bank/states/s.jsonl").replacen(r#""integer","value":"1""#, r#""text","value":"x""#, 1);
+    let mut manifest = folder.json("bank/manifest.json");
+    manifest["files"]["states/s.jsonl"] = json!(hex::encode(Sha256::digest(&states)));
+    folder.write("bank/states/s.jsonl", states).write("bank/manifest.json", manifest.to_string());
+    folder.run(&["bank", "verify", "bank"]).exits(1).says("'x' does not suit t.a");
+    folder.write_lines(
+        "cases.jsonl",
+        &[json!({"reference_sql": "SELECT a FROM t", "candidate_sql": "SELECT a + 0 FROM t"})],
+    );
+    let suite =
+        ["suite", "--schema", "s.sql", "--cases", "cases.jsonl", "--bank", "bank", "--max-states", "0"];
+    folder.run(&suite).exits(0).says("0 counterexamples");
 }

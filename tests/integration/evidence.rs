@@ -74,6 +74,41 @@ fn a_changed_missing_or_unlisted_file_is_named() {
 }
 
 #[test]
+fn what_can_be_derived_is_derived_again() {
+    let buyers = |change: fn(&mut Json)| move |folder: &Folder| edit(folder, "evidence/buyers.json", change);
+    assert_breaks("rule 7", "stale intent", true, buyers(|own| own["intent"] = json!("Other.")));
+    assert_breaks(
+        "rule 7",
+        "another comparison",
+        true,
+        buyers(|own| own["protocol"]["options"]["tolerance"] = json!(0.5)),
+    );
+    assert_breaks(
+        "rule 3",
+        "other states tie",
+        true,
+        buyers(|own| own["evidence"][0]["tie_states"] = json!(["fixed_0"])),
+    );
+    assert_breaks(
+        "rule 3",
+        "interface_equal",
+        true,
+        buyers(|own| {
+            let stated = &mut own["evidence"][1]["witness"]["interface_equal"];
+            *stated = json!(*stated == false);
+        }),
+    );
+    assert_breaks("rule 1", "no place", true, |folder| {
+        edit(folder, "manifest.json", |own| {
+            (own["kind"], own["counts"]) = (json!("export"), json!({"sqlite_files": 0}))
+        })
+    });
+    assert_breaks("rule 1", "its bank's manifest", true, |folder| {
+        edit(folder, "bank/manifest.json", |own| own["files"]["states/shop.jsonl"] = json!("0"))
+    });
+}
+
+#[test]
 fn each_rule_holds_against_a_resealed_manifest() {
     let hasty = |change: fn(&mut Json)| {
         move |folder: &Folder| edit(folder, "evidence/buyers.json", |file| change(&mut file["evidence"][1]))

@@ -1,5 +1,7 @@
 //! What the machine can do to a run. No half-written report passes for whole, and no source changes.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -165,4 +167,26 @@ fn both_queries_see_one_moment_of_a_source_that_is_being_written() {
     let matches: Json =
         runs.into_iter().map(|run| run.exits(0).json()["original_state"]["outputs_match"].take()).collect();
     assert_eq!(matches, json!(vec![true; 10]));
+}
+
+#[test]
+fn a_killed_run_leaves_no_copy_of_a_source() {
+    let folder = Folder::new();
+    let _writer =
+        folder.database("a.sqlite", &format!("PRAGMA journal_mode = WAL; {TABLE} INSERT INTO t VALUES (1)"));
+    for suffix in ["", "-wal"] {
+        let [from, to] = ["a", "copy"].map(|name| folder.path(&format!("{name}.sqlite{suffix}")));
+        std::fs::copy(from, to).unwrap();
+    }
+    let mut command = folder.write("temporary/none", "").command(BINARY);
+    command.args(["serve", "--port", "0", "--database", "copy.sqlite", "--gold", "gold.sql"]);
+    folder.write("gold.sql", "SELECT a FROM t WHERE a > 0\n");
+    let mut server = command.env("TMPDIR", folder.path("temporary")).stdout(Stdio::piped()).spawn().unwrap();
+    let line = BufReader::new(server.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let address = line.split_whitespace().find_map(|word| word.strip_prefix("http://")).unwrap();
+    let mut connection = TcpStream::connect(address).unwrap();
+    connection.write_all(b"POST /reset?seed=1 HTTP/1.0\r\n\r\n").unwrap();
+    assert!(std::io::read_to_string(connection).unwrap().contains("endless-1"));
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert_eq!(folder.snapshot("temporary").len(), 1);
 }

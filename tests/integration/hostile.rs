@@ -245,3 +245,39 @@ fn a_deep_query_needs_no_deep_stack_of_the_callers() {
     let status = std::thread::Builder::new().stack_size(128 << 10).spawn(checking).unwrap().join().unwrap();
     assert_eq!(status, isitright::Status::CounterexampleFound);
 }
+
+#[test]
+fn rules_that_explode_as_they_are_read() {
+    let folder = Folder::new();
+    let twice = |at: usize| {
+        (format!("d{at}"), json!({"anyOf": vec![json!({"$ref": format!("#/$defs/d{}", at + 1)}); 2]}))
+    };
+    let definitions: serde_json::Value =
+        (0..40).map(twice).chain([("d40".to_owned(), json!(false))]).collect();
+    folder
+        .write("s.sql", SCHEMA)
+        .write("rules.json", json!({"$ref": "#/$defs/d0", "$defs": definitions}).to_string());
+    folder.write("rules.yaml", format!("a: {}", "[".repeat(1_000_000)));
+    for (file, limit) in [("rules.json", "100 times its size"), ("rules.yaml", "128 levels")] {
+        let pair = ["--reference-sql", SOUND, "--candidate-sql", SOUND];
+        run(&folder, &[&["check", "--schema", "s.sql", "--constraints", file], &pair[..]].concat())
+            .exits(2)
+            .says(limit);
+    }
+}
+
+#[test]
+fn a_finding_under_a_raised_limit_says_how_to_replay_it() {
+    let folder = Folder::new();
+    let pair = [
+        "--reference-sql",
+        SOUND,
+        "--candidate-sql",
+        &format!("{SOUND} WHERE a LIKE '{}'", "%".repeat(2500) + "1"),
+    ];
+    let found = folder
+        .write("s.sql", SCHEMA)
+        .run(&[&["check", "--schema", "s.sql", "--max-value-bytes", "200000"], &pair[..]].concat());
+    let command = found.stdout.split_once("Replay it: isitright ").unwrap().1;
+    folder.run(&command.split_whitespace().collect::<Vec<_>>()).exits(0);
+}

@@ -52,7 +52,7 @@ fn cases_too_large_to_hold_are_reported_whole() {
         .enumerate()
         .map(|(at, line)| if at < 5 { line.replacen('{', &ballast, 1) } else { line.clone() } + "\n");
     folder.write("c.jsonl", heavy.collect::<String>());
-    suite(&folder, "half", &["--shard", "1/2"]).exits(0);
+    suite(&folder, "half", &["--shard", "2/2"]).exits(0);
     suite(&folder, "out", &["--baseline", "half", "--junit", "out/junit.xml"]).exits(3);
     // A merge holds every case in memory.
     folder

@@ -105,3 +105,24 @@ fn too_few_rows_give_files_that_forbid_nothing_and_reviewed_ones_stay() {
     folder.write("rules/assertions.sql", "SELECT a FROM t WHERE a < 0").run(&mine).exits(2).says("--force");
     folder.run(&[&mine[..], &["--force", "--min-rows", "3"]].concat()).exits(0).says("never NULL");
 }
+
+#[test]
+fn a_bank_has_rows_under_rules_for_values_that_do_not_suit_their_types() {
+    let folder = mined(
+        "CREATE TABLE t (is_open BOOLEAN, at DATETIME, day DATE, serial INTEGER, note TEXT);
+        WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 28)
+        INSERT INTO t SELECT iif(i % 2, 't', 'f'), printf('2020-03-%02dT10:00:00', i), printf('%02d/03/2020', i),
+            1234567890123456789 + i, '{' FROM n;
+        ALTER TABLE t ADD failing AS (json(iif(day LIKE '28%', note, '1')));",
+    );
+    folder
+        .run(
+            &[&["bank", "freeze", "--database", "source.sqlite", "--output-dir", "bank"], &RULES[..]]
+                .concat(),
+        )
+        .exits(0);
+    folder.run(&["bank", "verify", "bank"]).exits(0);
+    let fixed: Json =
+        serde_json::from_str(folder.read("bank/states/source.jsonl").lines().next().unwrap()).unwrap();
+    assert_eq!((&fixed["unmet"], fixed["tables"][0]["rows"].as_array().unwrap().len()), (&Json::Null, 3));
+}

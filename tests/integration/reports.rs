@@ -136,3 +136,21 @@ fn junit_and_the_baseline_fail_only_on_what_is_new() {
     suite(&folder, &cases, &[&gated[..], &["--fail-on", "none"]].concat()).exits(0);
     suite(&folder, &cases, &["--baseline", "c.jsonl"]).exits(2).says("not a suite's report");
 }
+
+#[test]
+fn junit_replaces_no_input_and_no_report() {
+    let folder = Folder::new();
+    let mut own = case("one", "SELECT a FROM t");
+    own["assertions"] = json!("rule.sql");
+    folder.write("rule.sql", "SELECT 1 WHERE 0").write_lines("cases.jsonl", &[own]);
+    let suite = ["suite", "--cases", "cases.jsonl", "--output-dir"];
+    folder.run(&[&suite[..], &["base"]].concat()).exits(0);
+    let before = folder.snapshot("");
+    for junit in ["rule.sql", "base/suite_report.json", "out/suite_report.json"] {
+        folder
+            .run(&[&suite[..], &["out", "--baseline", "base", "--junit", junit]].concat())
+            .exits(2)
+            .says(junit);
+    }
+    assert!(folder.snapshot("") == before);
+}

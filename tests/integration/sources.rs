@@ -82,3 +82,13 @@ fn a_dump_and_a_schema_listing_are_scripts() {
         assert_eq!(report["status"], "COUNTEREXAMPLE_FOUND");
     }
 }
+
+#[test]
+fn a_script_may_not_change_what_like_means() {
+    let folder = Folder::new();
+    for (setting, code) in [("ON", 2), ("1", 2), ("'off'", 0)] {
+        folder.write("s.sql", format!("PRAGMA case_sensitive_like = {setting}; {TABLE}"));
+        let run = folder.check(&["--schema", "s.sql"]).exits(code);
+        assert_eq!(run.stderr.contains("case_sensitive_like is not supported"), code == 2);
+    }
+}

@@ -80,7 +80,7 @@ impl Cover<'_> {
 
     fn search(&mut self, at: usize, problem: &Problem<'_>, options: &Options, may_share: bool) -> Option<()> {
         let (model, mut oracle) = (problem.model(), Oracle::new(problem, Rigor::Full).ok()?);
-        let guide = Guide::new(problem, &model, &problem.scope.empty_state());
+        let guide = self.world.guide_for(problem, &model);
         let mut search = Search::new(&guide, options.seed, options.max_states);
         let mut found = (0..CLOSER_LOOKS).map_while(|_| {
             let state = search.next_difference(&mut oracle)?;

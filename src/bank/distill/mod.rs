@@ -183,8 +183,7 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
     source.time_each_run().map_err(Error::internal)?;
     let whole = setup::whole_database(&source, &defaults.rules, &defaults.options)?;
     let model = whole.model();
-    let (states, places) =
-        cover::cover(World::new(&source.name, &whole, &model)?, &problems, &defaults.options)?;
+    let (states, places) = cover::cover(World::new(&source, &whole, &model)?, &problems, &defaults.options)?;
     let mut places = places.into_iter();
     let with_places = |record: GoldMistakes| {
         let own = places.by_ref().take(record.mistakes.len()).collect();

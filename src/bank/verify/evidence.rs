@@ -6,9 +6,12 @@ use serde_json::Value as Json;
 use super::{IntegrityRule, Verification};
 use crate::bank::corpus::{Corpus, CorpusFile, Family};
 use crate::bank::judge::Judge;
-use crate::bank::records::{self, BANK_FOLDER, CAVEAT, EvidenceFile, EvidenceStatus, Record, evidence_path};
+use crate::bank::records::{
+    self, BANK_FOLDER, CAVEAT, EvidenceFile, EvidenceStatus, Record, SEARCHED, evidence_path,
+};
 use crate::bank::runs::{RunRecord, Runs};
-use crate::dataset::manifest::{Counts, MANIFEST, ModelId, Sealed};
+use crate::bank::validity::objections;
+use crate::dataset::manifest::{Counts, MANIFEST, Manifest, ModelId, Sealed};
 use crate::dataset::{Bank, BankDatabase};
 use crate::error::Result;
 use crate::options::Options;
@@ -24,7 +27,16 @@ impl Verification {
         let files = &sealed.files;
         let texts = files.paths_in("corpus").map(|path| (path.to_owned(), files.0[path].clone())).collect();
         let corpus = self.readable(Corpus::of_texts(texts))?;
-        let bank = self.readable(Bank::of_files(&files.inside(BANK_FOLDER)))?;
+        let banked = files.inside(BANK_FOLDER);
+        let bank = self.readable(Bank::of_files(&banked))?;
+        let listed =
+            self.readable(banked.json::<Manifest>(MANIFEST)).map(|own| own.files).unwrap_or_default();
+        for (path, _) in listed.iter().filter(|(path, hash)| banked.hash_of(path).as_ref() != Some(hash)) {
+            self.breaks(
+                IntegrityRule::Files,
+                format!("{BANK_FOLDER}/{path} is not as its bank's manifest lists it"),
+            );
+        }
         let runs = self.runs(sealed, &corpus);
         let evidence = files.paths_in("evidence").filter_map(|path| self.readable(files.json(path)));
         let evidence: Vec<EvidenceFile> = evidence.collect();
@@ -46,7 +58,7 @@ impl Verification {
                 }
                 (Some(own), Some(database)) => {
                     self.pins(sealed, file, family, own);
-                    if let Err(error) = self.records(own, database, &runs, options) {
+                    if let Err(error) = self.records(own, family, database, &runs, options) {
                         self.breaks(IntegrityRule::Witnesses, format!("{path} cannot be replayed: {error}"));
                     }
                 }
@@ -105,6 +117,10 @@ impl Verification {
             ),
             ("engine", protocol.engine == sealed.manifest.engine),
             ("reference_sql", own.reference_sql == family.reference_sql),
+            ("schema", own.schema == file.schema),
+            ("intent", own.intent == family.intent),
+            ("profile", own.profile == family.profile()),
+            ("breaking_profile", own.breaking_profile == family.breaking_profile),
         ];
         for (name, _) in pins.into_iter().filter(|(_, is_current)| !is_current) {
             self.breaks(IntegrityRule::Pins, format!("{} has a stale {name}", evidence_path(&own.family)));
@@ -114,6 +130,7 @@ impl Verification {
     fn records(
         &mut self,
         own: &EvidenceFile,
+        family: &Family,
         database: &BankDatabase,
         runs: &Runs,
         limits: &Options,
@@ -128,8 +145,14 @@ impl Verification {
                 format!("{path} names {}, which has no runs", described(&record.model_id())),
             );
         }
-        let options = own.protocol.options.clone().with_limits_of(limits);
+        let options = limits.clone().ordering(family.ordering());
         let judge = Judge::new(database, &own.reference_sql, &options)?;
+        let stated =
+            Judge::new(database, &own.reference_sql, &own.protocol.options.clone().with_limits_of(limits))?
+                .comparison;
+        if [own.protocol.comparison, stated] != [judge.comparison; 2] {
+            self.breaks(IntegrityRule::Pins, format!("{path} has another comparison than its family's"));
+        }
         for (id, runs) in runs {
             let place = format!("{path}, {}", id.model);
             let records = own.evidence.iter().filter(|record| record.model_id() == *id);
@@ -169,13 +192,16 @@ impl Verification {
         let tables = database.state(&witness.state).map(|state| &state.tables).or(witness.tables.as_ref());
         let Some(tables) = tables else { return Ok(Some("its witness is not a state of the bank")) };
         if witness.tables.is_some()
-            && super::objections(&database.schema, [tables].into_iter(), judge.options)?[0].is_some()
+            && objections(&database.schema, [tables].into_iter(), judge.options)?[0].is_some()
         {
             return Ok(Some("its witness is not a valid state"));
         }
         self.witnesses_replayed += 1;
-        let again =
-            judge.replayed([&own.reference_sql, record.candidate_sql.as_deref().unwrap_or("")], tables)?;
+        let queries = [own.reference_sql.as_str(), record.candidate_sql.as_deref().unwrap_or("")];
+        let again = judge.replayed(queries, tables)?;
+        if again.is_some() && witness.interface_equal != judge.have_one_interface(queries) {
+            return Ok(Some("its interface_equal is not so"));
+        }
         let as_output = |rows: &Vec<Vec<Value>>| {
             Output::from_rows(rows.first().map_or(1, Vec::len), rows.iter().map(Vec::as_slice))
         };
@@ -204,9 +230,15 @@ fn departure(record: &Record, again: &Record) -> Option<(IntegrityRule, String)>
             IntegrityRule::Counts,
             format!("it has {} checks, and the bank gives {}", record.checks, again.checks),
         )),
-        EvidenceStatus::Refuted | EvidenceStatus::Error if is_searched => None,
+        _ if again.tie_states != record.tie_states => {
+            Some((IntegrityRule::Witnesses, "other states tie it".to_owned()))
+        }
+        EvidenceStatus::Error if is_searched => None,
+        EvidenceStatus::Refuted if is_searched && record.refuting_states == [SEARCHED] => None,
         _ if again.status != record.status => Some((IntegrityRule::Witnesses, status)),
-        _ => (again.refuting_states != record.refuting_states)
-            .then(|| (IntegrityRule::Witnesses, "other states refute it".to_owned())),
+        _ if again.refuting_states != record.refuting_states => {
+            Some((IntegrityRule::Witnesses, "other states refute it".to_owned()))
+        }
+        _ => None,
     }
 }

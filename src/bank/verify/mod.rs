@@ -11,15 +11,14 @@ use serde::Serialize;
 use super::export;
 use super::judge::differing;
 use super::mistakes::{self, GoldMistakes, MISTAKES_FILE};
-use crate::check::setup;
+use super::validity::objections;
+
 use crate::compare::Comparison;
 use crate::dataset::manifest::{Counts, Engine, FolderKind, MANIFEST, Sealed};
-use crate::dataset::{Bank, BankDatabase, BankSchema, Parsed, states_path};
-use crate::error::{Error, Result};
+use crate::dataset::{Bank, BankDatabase, Parsed, states_path};
+use crate::error::Result;
 use crate::evidence::{SCHEMA_VERSION, display_as_in_json};
 use crate::options::Options;
-use crate::oracle::{Oracle, Rigor};
-use crate::state::TableRows;
 
 /// In the order of their numbers, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -98,6 +97,16 @@ impl Verification {
                 "it was written by isitright {isitright} with SQLite {sqlite}, and is replayed with others"
             ));
         }
+        let is_foreign = |path: &&String| match manifest.kind {
+            FolderKind::Export => !path.ends_with(".sqlite"),
+            kind => kind.is_bank() && path.starts_with("evidence/"),
+        };
+        if let Some(path) = manifest.files.keys().find(is_foreign) {
+            self.breaks(
+                IntegrityRule::Files,
+                format!("{path} has no place in a folder of the kind {}", manifest.kind),
+            );
+        }
         let counts = match manifest.kind {
             FolderKind::Export => export::counts(files),
             FolderKind::Evidence => self.evidence(sealed, options)?,
@@ -168,19 +177,4 @@ impl Verification {
             }
         }
     }
-}
-
-/// For each state, why it is not valid, if it is not.
-fn objections<'a>(
-    schema: &BankSchema,
-    states: impl Iterator<Item = &'a Vec<TableRows>>,
-    options: &Options,
-) -> Result<Vec<Option<String>>> {
-    let (empty, rules) = (schema.open(false, options)?, schema.rules()?);
-    let problem = setup::whole_database(&empty.source(), &rules, options)?;
-    let mut oracle =
-        Oracle::new(&problem, Rigor::Full).map_err(|failure| Error::input(&schema.db_id, failure))?;
-    Ok(states
-        .map(|tables| Some(oracle.validate(&problem.scope.project(tables)).err()?.to_string()))
-        .collect())
 }
