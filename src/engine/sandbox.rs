@@ -133,6 +133,28 @@ impl Sandbox {
         Ok(())
     }
 
+    /// Whether `holds` with each one row of a table taken out in turn. `None` if they cannot be taken out as they lie.
+    pub fn without_each_row(
+        &mut self,
+        table: &str,
+        mut holds: impl FnMut(&mut Self) -> bool,
+    ) -> Option<bool> {
+        let name = self.rebuilds.is_empty().then(|| quote(table))?;
+        let ids = self.query(&format!("SELECT _rowid_ FROM {name}")).ok()?.values;
+        let delete = self.prepare(&format!("DELETE FROM {name} WHERE _rowid_ = ?")).ok()?;
+        let restore = self.prepare("ROLLBACK TO whole").ok()?;
+        self.query("SAVEPOINT whole").ok()?;
+        for id in ids {
+            self.prepared.run(delete, &[id]).ok()?;
+            let has_held = holds(self);
+            self.run(restore).ok()?;
+            if !has_held {
+                return Some(false);
+            }
+        }
+        Some(true)
+    }
+
     pub fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {
         self.prepared.prepare(sql)
     }

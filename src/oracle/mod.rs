@@ -60,6 +60,10 @@ impl Problem<'_> {
         views.chain(generated).chain(self.texts()).any(|sql| tokens::mentions(sql, words))
     }
 
+    fn reads_rowids(&self) -> bool {
+        self.mentions(&["rowid", "_rowid_", "oid"])
+    }
+
     fn has_collations(&self) -> bool {
         let mut columns = self.scope.tables.iter().flat_map(|scoped| &scoped.table.columns);
         columns.any(|column| column.collation.is_some()) || self.mentions(&["COLLATE"])
@@ -240,6 +244,20 @@ impl<'a> Oracle<'a> {
             return Err(Rejection::VersionDependent);
         }
         Ok(firmness)
+    }
+
+    /// Whether the outputs agree once any one row of a table is gone. It saves loading a large state for each row.
+    pub fn needs_each_row(&mut self, state: &State, table: usize) -> bool {
+        let (problem, queries) = (self.problem, self.main.queries);
+        let agree = |sandbox: &mut Sandbox| {
+            !problem.limits.is_overdue()
+                && matches!(queries.map(|query| sandbox.run(query)), [Ok(a), Ok(b)] if problem.comparison.same(&a, &b))
+        };
+        self.triggered.is_none()
+            && !problem.reads_rowids()
+            && self.main.sandbox.load(state).is_ok()
+            && self.main.sandbox.without_each_row(&problem.scope.tables[table].table.name, agree)
+                == Some(true)
     }
 
     /// Whether SQLite compiles both queries to the same instructions.

@@ -46,6 +46,7 @@ pub enum Effort {
 impl Effort {
     fn trials(self, rows: usize) -> usize {
         match self {
+            Self::Quick if rows > 200 => 4,
             Self::Quick => 12,
             // A rare tie-break gets rarer with more rows, until the cost of each trial takes over.
             Self::Full => (16 * rows).clamp(32, 256).min((50_000 / rows.max(1)).max(32)),
@@ -91,7 +92,7 @@ impl Lab {
 
     fn keyless(problem: &Problem<'_>, rigor: Rigor) -> Option<Self> {
         // Without its key, a table's rowid is no longer its id.
-        if problem.mentions(&["rowid", "_rowid_", "oid"]) {
+        if problem.reads_rowids() {
             return None;
         }
         let views = problem.scope.views.iter().map(|view| view.sql.clone()).collect_vec();

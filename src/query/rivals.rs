@@ -84,7 +84,10 @@ fn with_each_winner(sql: &str, select: &[Token<'_>]) -> Vec<String> {
         let winner = tokens::span(sql, winner);
         let followed = (1..).zip(&calls).map(|(nth, call)| {
             let (own, start) = (tokens::span(sql, call), call[0].start);
-            (start..start + own.len(), format!(" CASE WHEN 1 THEN {own} ELSE {winner} FILTER (WHERE {nth}) END "))
+            (
+                start..start + own.len(),
+                format!(" CASE WHEN 1 THEN {own} ELSE {winner} FILTER (WHERE {nth}) END "),
+            )
         });
         tokens::spliced(sql, followed)
     };

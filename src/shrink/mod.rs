@@ -93,13 +93,9 @@ impl Shrinker<'_, '_> {
 
     fn simplify(&mut self, effort: Effort) {
         let least = self.aim;
-        loop {
-            self.aim = least;
-            self.apply(rows::fewer, effort);
-            // Rows that break the rules are only worth showing as they were observed.
-            if self.oracle.rigor < Rigor::Full {
-                break;
-            }
+        self.apply(rows::fewer, effort);
+        // Rows that break the rules are only worth showing as they were observed.
+        while self.oracle.rigor == Rigor::Full {
             let rows = self.state.clone();
             if least == Aim::Difference(Grade::Weak) {
                 // A difference that holds under every tie-break also holds under another version's plan.

@@ -59,6 +59,15 @@ pub fn each_row(shrinker: &mut Shrinker<'_, '_>) {
         return;
     }
     for table in 0..scope.tables.len() {
+        // A run of both queries costs about a fifth of loading the rows.
+        let cost = shrinker.state.tables[table].len() * shrinker.state.row_count() / 5;
+        if cost < shrinker.rows_left
+            && !shrinker.is_spent()
+            && shrinker.oracle.needs_each_row(&shrinker.state, table)
+        {
+            shrinker.rows_left -= cost;
+            continue;
+        }
         for row in (0..shrinker.state.tables[table].len()).rev() {
             if row < shrinker.state.tables[table].len() {
                 shrinker.attempt(|state| remove(scope, state, table, row..row + 1, cascades));

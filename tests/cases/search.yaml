@@ -105,3 +105,8 @@
   candidate: SELECT p.id, sum(n * price) r FROM c JOIN p ON c.p = p.id GROUP BY p.id HAVING r > 500 LIMIT 9
   options: { max_states: 300 }
   rows: 20
+- name: a-large-witness-keeps-no-row-of-a-table-that-it-does-not-need
+  schema: CREATE TABLE t (a INTEGER NOT NULL); CREATE TABLE u (a INTEGER NOT NULL)
+  reference: SELECT count(*) > 150, (SELECT count(*) > 0 FROM u) FROM t
+  candidate: SELECT count(*) > 151, (SELECT count(*) > 0 FROM u) FROM t
+  rows: 151
