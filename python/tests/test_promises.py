@@ -1,6 +1,7 @@
 """The released Python API and routes. A line may be added to their lists, and none taken away."""
 
 import enum
+import functools
 import inspect
 import json
 import urllib.request
@@ -19,6 +20,8 @@ def lines_of(name, thing):
         for own, method in vars(thing).items():
             if inspect.isfunction(method) and (own[0] != "_" or own == "__call__"):
                 yield from lines_of(f"{name}.{own}", method)
+            elif inspect.isdatadescriptor(method) or isinstance(method, functools.cached_property):
+                yield from [f"{name}.{own}"] if own[0] != "_" else []
     if inspect.isroutine(thing) or thing in (isitright.Checker, rewards.Reward):
         for at, own in enumerate(inspect.signature(thing).parameters.values()):
             place = f" at {at}" if own.kind == own.POSITIONAL_OR_KEYWORD else ""
