@@ -175,6 +175,10 @@ fn witness(state: &str, profile: &str, columns: [&Vec<String>; 2], outputs: &[Ou
 pub fn words(sql: &str) -> Vec<String> {
     let tokens = tokens::statements(sql).flat_map(|statement| tokens::scan(statement.text));
     tokens
-        .map(|own| if own.kind == TokenKind::Word { own.text.to_lowercase() } else { own.text.to_owned() })
+        .map(
+            |own| {
+                if own.kind == TokenKind::Word { own.text.to_ascii_lowercase() } else { own.text.to_owned() }
+            },
+        )
         .collect()
 }

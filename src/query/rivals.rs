@@ -79,7 +79,7 @@ fn extremes<'t, 'a>(select: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
 /// in a branch that is never taken, and with a filter that is always true and tells it from the earlier ones.
 fn with_each_winner(sql: &str, select: &[Token<'_>]) -> Vec<String> {
     let calls = extremes(select);
-    let distinct = calls.iter().unique_by(|call| tokens::span(sql, call).to_lowercase()).collect_vec();
+    let distinct = calls.iter().unique_by(|call| tokens::span(sql, call).to_ascii_lowercase()).collect_vec();
     let with_winner = |winner: &&&[Token<'_>]| {
         let winner = tokens::span(sql, winner);
         let followed = (1..).zip(&calls).map(|(nth, call)| {

@@ -19,6 +19,8 @@ use crate::state::{ColumnId, State};
 use crate::value::Value;
 
 const PLAIN_VALUES: usize = 4;
+/// Each hint is tried against every law, and thousands of assertions bring thousands of both.
+const HINT_TRIALS: usize = 2_000_000;
 
 pub struct Domain {
     /// Shared by columns that a foreign key or a comparison ties together.
@@ -315,7 +317,7 @@ impl Sources<'_> {
                 .filter(|value| self.allows(id, value))
                 .collect_vec()
         };
-        let hinted = usable(&mut hints.into_iter().unique());
+        let hinted = usable(&mut hints.into_iter().unique().take(HINT_TRIALS / self.model.laws.len().max(1)));
         let mut rare = rare_values(meant);
         rare.extend(if meant == kind { Vec::new() } else { rare_values(kind) });
         let rare = usable(

@@ -247,3 +247,9 @@ fn an_ill_typed_state_neither_verifies_nor_refutes() {
         ["suite", "--schema", "s.sql", "--cases", "cases.jsonl", "--bank", "bank", "--max-states", "0"];
     folder.run(&suite).exits(0).says("0 counterexamples");
 }
+
+#[test]
+fn names_that_only_unicode_folds_together_are_two_tables() {
+    let states = freeze(&Folder::new(), "CREATE TABLE É (a INT); CREATE TABLE é (a INT)", &[]);
+    assert_eq!(states[0]["tables"].as_array().unwrap().len(), 2);
+}
