@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 
 /// Queries are parsed and printed recursively, and SQLite takes them a thousand levels deep.
 pub const STACK_BYTES: usize = 48 << 20;
+const STACK_BYTES_A_TOKEN: usize = 24 << 10;
+/// However short a query is, the views that it reads may nest a thousand deep.
+const STACK_BYTES_FOR_VIEWS: usize = 4 << 20;
 
 /// To the work, a cancellation is as if its deadline had passed.
 #[derive(Clone, Default)]
@@ -57,4 +60,11 @@ pub fn deep<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// As [`deep`], for work that takes less time than starting a thread: it stays on the caller's stack if that
+/// has room for a text of this many tokens.
+pub fn deep_enough<T: Send>(token_count: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let needed = token_count.saturating_mul(STACK_BYTES_A_TOKEN).saturating_add(STACK_BYTES_FOR_VIEWS);
+    if stacker::remaining_stack().is_some_and(|left| left >= needed) { work() } else { deep(work) }
 }

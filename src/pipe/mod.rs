@@ -38,7 +38,7 @@ use to_sql::{Compiler, Progress};
 /// # Ok::<(), isitright::Error>(())
 /// ```
 pub fn pipe_from_sql(database: &Database, sql: &str) -> Result<String> {
-    worker::deep(|| {
+    worker::deep_enough(tokens::scan(sql).count(), || {
         decompile(&*database.source_for_preparing()?, sql)
             .map_err(|refusal| Error::input("the query", refusal))
     })
@@ -46,8 +46,10 @@ pub fn pipe_from_sql(database: &Database, sql: &str) -> Result<String> {
 
 /// Writes a pipe as a SQLite query. An error names the first operator that is wrong or has no counterpart.
 pub fn pipe_to_sql(database: &Database, pipe: &str) -> Result<String> {
-    let compiled = worker::deep(|| Ok(compile(&*database.source_for_preparing()?, pipe)))?;
-    compiled.map(|compiled| compiled.sql).map_err(|refusal| Error::input("the pipe", refusal))
+    worker::deep_enough(tokens::scan(pipe).count(), || {
+        let compiled = compile(&*database.source_for_preparing()?, pipe);
+        compiled.map(|compiled| compiled.sql).map_err(|refusal| Error::input("the pipe", refusal))
+    })
 }
 
 pub struct Compiled {

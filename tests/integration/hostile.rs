@@ -247,6 +247,29 @@ fn a_deep_query_needs_no_deep_stack_of_the_callers() {
 }
 
 #[test]
+fn a_translation_fits_whatever_stack_its_caller_has() {
+    let views: String =
+        (0..990).map(|at| format!("CREATE VIEW v{} AS SELECT a FROM v{at};", at + 1)).collect();
+    let script = format!("{SCHEMA}; CREATE VIEW v0 AS SELECT a FROM t; {views}");
+    let database = isitright::Database::from_script("s", &script).unwrap();
+    let queries = [
+        "SELECT a FROM v990".to_owned(),
+        format!("SELECT {}a FROM t", "~ ".repeat(100)),
+        format!("SELECT a FROM {}t{}", "(SELECT a FROM ".repeat(30), " LIMIT 1)".repeat(30)),
+    ];
+    let translate = || {
+        for sql in &queries {
+            let pipe = isitright::pipe_from_sql(&database, sql).unwrap();
+            assert!(isitright::pipe_to_sql(&database, &pipe).unwrap().starts_with("SELECT"));
+        }
+    };
+    for kilobytes in [128, 2_048, 4_500, 8_192, 12_000] {
+        let thread = std::thread::Builder::new().stack_size(kilobytes << 10);
+        std::thread::scope(|scope| thread.spawn_scoped(scope, translate).unwrap().join().unwrap());
+    }
+}
+
+#[test]
 fn rules_that_explode_as_they_are_read() {
     let folder = Folder::new();
     let twice = |at: usize| {
