@@ -1,5 +1,6 @@
 """Suites and round trips, here or on a Ray cluster."""
 
+import contextlib
 import json
 import os
 from collections.abc import Callable, Sequence
@@ -7,6 +8,7 @@ from typing import Any, Unpack
 
 from . import _native
 from ._inputs import Options, PathLike, Place, Rules, native_rules, path_of, place_of, rule_files, settings_of
+from ._local_ray import local_cluster
 from ._locks import unlocked
 from ._reports import RoundTrip, RoundTripRecord, SuiteReport
 
@@ -26,21 +28,21 @@ def _run_on_ray(native: str, job: dict[str, Any], rules: Rules, address: str | N
 
     if shards is not None and shards < 1:
         raise ValueError("shards: it must be at least 1")
-    is_ours = not ray.is_initialized()
-    if is_ours:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        ray.init(address) if address else ray.init("local", include_dashboard=False)
-    pending = []
-    try:
+    with contextlib.ExitStack() as stack:
+        if not ray.is_initialized() and address:
+            ray.init(address)
+            stack.callback(ray.shutdown)
+        elif not ray.is_initialized():
+            stack.enter_context(local_cluster())
         count = shards or SHARDS_A_CORE * max(1, int(ray.cluster_resources().get("CPU", 1)))
         # A shard writes nothing, so one whose worker dies is simply run again.
         task = ray.remote(_run_shard)
+        pending = []
         for number in range(1, count + 1):
             own = job | {"jobs": job["jobs"] or 1, "shard": {"number": number, "count": count}}
             pending.append(task.options(num_cpus=own["jobs"], max_retries=5).remote(native, own, rules))
+            stack.callback(ray.cancel, pending[-1])
         return list(ray.get(pending))
-    finally:
-        ray.shutdown() if is_ours else [ray.cancel(own) for own in pending]
 
 
 def _run(

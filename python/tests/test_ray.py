@@ -1,20 +1,31 @@
 import os
 import signal
 import sys
+from pathlib import Path
 
+import psutil
 import pytest
 import ray
 from conftest import PROJECT, SHOP, untimed
 
 import isitright
+from isitright._local_ray import local_cluster
 
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    ray.init("local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
-    yield
-    ray.shutdown()
+    with local_cluster(num_cpus=2):
+        yield
+
+
+def test_the_cluster_stays_on_loopback_and_out_of_the_home_folder():
+    assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+    started = [child for child in psutil.Process().children() if "ray" in " ".join(child.cmdline())]
+    homes = {Path(child.environ()["HOME"]) for child in started}
+    assert homes and Path.home() not in homes
+    # Without this file, Ray asks the cloud providers' metadata addresses where it runs.
+    assert all((home / "ray_bootstrap_config.yaml").exists() for home in homes)
+    assert ray.get(ray.remote(lambda: Path.home()).remote()) == Path.home()
 
 
 def test_a_suite_equals_a_plain_run_though_a_worker_is_killed(shop, tmp_path):
