@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 
-use crate::bank::{CorpusFile, EvidenceFile, GoldMistakes, RunRecord, Verification};
-use crate::dataset::manifest::Manifest;
-use crate::dataset::{BankSchema, CaseLine};
-use crate::lint::LintReport;
-use crate::roundtrip::{GoldenPair, Record};
-use crate::state::BankState;
+use crate::data::state::BankState;
+use crate::jobs::bank::{CorpusFile, EvidenceFile, GoldMistakes, RunRecord, Verification};
+use crate::jobs::dataset::manifest::Manifest;
+use crate::jobs::dataset::{BankSchema, CaseLine};
+use crate::jobs::lint::LintReport;
+use crate::jobs::roundtrip::{GoldenPair, Record};
 use crate::{CaseReport, Replay, SuiteReport};
 
 fn assert_published<T: JsonSchema>(name: &str, settings: SchemaSettings) {

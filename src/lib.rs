@@ -29,66 +29,39 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
-mod bank;
-mod batch;
-mod calendar;
-mod cause;
 mod check;
-mod cli;
-mod compare;
-mod dataset;
+mod data;
 mod engine;
-mod environment;
-mod error;
-mod evidence;
 #[cfg(test)]
 mod formats;
-mod grade;
-mod lint;
+mod front;
+mod jobs;
 #[cfg(feature = "measure")]
 #[doc(hidden)]
 pub mod measure;
-mod mine;
-mod mutants;
-mod options;
-mod oracle;
 mod output;
 mod pipe;
-#[cfg(feature = "python")]
-mod python;
-mod query;
-mod roundtrip;
-mod rules;
-mod schema;
-mod scores;
-mod search;
-mod server;
-mod shrink;
-mod state;
-mod suite;
-mod text_file;
-mod tokens;
-mod value;
-mod worker;
+mod sql;
+mod support;
 
-pub use cause::{Cause, PartingClause};
-pub use check::{Case, Database, check};
-#[doc(hidden)]
-pub use cli::run_command_line;
-pub use compare::{Compare, Comparison, DifferenceKind, Ordering};
-pub use dataset::BadLine;
-pub use engine::Category;
-pub use error::{Error, Result};
-pub use evidence::{
+pub use check::cause::{Cause, PartingClause};
+pub use check::evidence::{
     Attribution, CaseReport, Difference, OriginalState, QueryError, QueryOutput, Replay, Status, TieBreaks,
     Ties, Timing, Validity, replay,
 };
-pub use options::Options;
+pub use check::options::Options;
+pub use check::rules::Rules;
+pub use check::search::{OneSidedPredicate, SearchSummary, Side, Stop};
+pub use check::{Case, Database, check};
+pub use data::compare::{Compare, Comparison, DifferenceKind, Ordering};
+pub use data::state::TableRows;
+pub use data::value::Value;
+pub use engine::Category;
+#[doc(hidden)]
+pub use front::cli::run_command_line;
+pub use jobs::dataset::BadLine;
+pub use jobs::scores::Scores;
+pub use jobs::suite::{Outcome, Suite, SuiteCase, SuiteReport, SuiteSummary};
 pub use pipe::{pipe_from_sql, pipe_to_sql};
-pub use query::Clause;
-pub use rules::Rules;
-pub use scores::Scores;
-pub use search::{OneSidedPredicate, SearchSummary, Side, Stop};
-pub use state::TableRows;
-pub use suite::{Outcome, Suite, SuiteCase, SuiteReport, SuiteSummary};
-pub use value::Value;
+pub use sql::query::Clause;
+pub use support::error::{Error, Result};

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use crate::check::options::Options;
+use crate::check::oracle::{Oracle, Rigor};
 use crate::check::supplied::Supplied;
 use crate::check::{Case, Database, setup};
 use crate::engine::Flavor;
-use crate::options::Options;
-use crate::oracle::{Oracle, Rigor};
 
-use crate::search::{Guide, Search};
-use crate::value::Value;
+use crate::check::search::{Guide, Search};
+use crate::data::value::Value;
 
 pub struct Trace {
     pub definitions: Vec<String>,

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::check::options::Options;
+use crate::check::rules::Rules;
+use crate::data::state::BankState;
 use crate::engine::{Denied, Source};
-use crate::error::{Error, Result};
-use crate::options::Options;
-use crate::rules::Rules;
-use crate::state::BankState;
-use crate::{text_file, tokens};
+use crate::sql::tokens;
+use crate::support::error::{Error, Result};
 
 /// A schema and the rows that came with it. It is only ever read.
 ///
@@ -40,7 +40,7 @@ impl Database {
     }
 
     pub(crate) fn from_script_file_within(path: &Path, options: &Options) -> Result<Self> {
-        let script = text_file::read_script(path)?;
+        let script = crate::engine::read_script(path)?;
         if tokens::statements(&script).next().is_none() {
             return Err(Error::input(path.display(), "there is no statement in it"));
         }

@@ -1,14 +1,14 @@
 //! A witness that has been shrunk and confirmed, and how it goes into the report.
 
-use crate::cause;
-use crate::evidence::{
+use crate::check::cause;
+use crate::check::evidence::{
     self, CaseReport, Difference, FIXTURE_FILE, Fixture, QueryError, QueryOutput, Status, TieBreaks, Ties,
     Validity,
 };
-use crate::oracle::{Grade, Oracle, Rigor};
-use crate::search::{Guide, Side};
-use crate::shrink::{self, Aim, Shown, Witness};
-use crate::state::State;
+use crate::check::oracle::{Grade, Oracle, Rigor};
+use crate::check::search::{Guide, Side};
+use crate::check::shrink::{self, Aim, Shown, Witness};
+use crate::data::state::State;
 
 pub struct Finding {
     pub witness: Witness,

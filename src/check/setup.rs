@@ -1,17 +1,18 @@
 //! Before any state is tried: vets the queries and the rules, and works out which tables they need.
 
 use super::Case;
-use crate::compare::{Compare, Comparison};
+use crate::check::evidence::{Attribution, CaseReport, QueryError, SCHEMA_VERSION, Status};
+use crate::check::options::Options;
+use crate::check::oracle::Problem;
+use crate::check::rules::{Constraints, Informed, Rules, VettedAssertion};
+use crate::check::search::{SearchSummary, Side};
+use crate::data::compare::{Compare, Comparison};
+use crate::data::schema::Scope;
 use crate::engine::{self, Category, Denied, Failure, Source};
-use crate::error::{Error, Result};
-use crate::evidence::{Attribution, CaseReport, QueryError, SCHEMA_VERSION, Status};
-use crate::options::Options;
-use crate::oracle::Problem;
-use crate::query::variants;
-use crate::rules::{Constraints, Informed, Rules, VettedAssertion};
-use crate::schema::{Catalog, Needs, Scope};
-use crate::search::{SearchSummary, Side};
-use crate::tokens::{self, TokenKind};
+use crate::sql::closure::{Catalog, Needs};
+use crate::sql::query::variants;
+use crate::sql::tokens::{self, TokenKind};
+use crate::support::error::{Error, Result};
 
 fn sorted(case: &Case) -> [bool; 2] {
     case.queries.each_ref().map(|sql| variants::is_sorted(sql))
@@ -150,14 +151,14 @@ fn ruled_scope(
 }
 
 fn shown_to_rules(source: &Source, rules: &Rules) -> Vec<String> {
-    source.table_names().filter(|_| rules.see_whole_rows()).map(str::to_owned).collect()
+    source.table_names().into_iter().filter(|_| rules.see_whole_rows()).map(str::to_owned).collect()
 }
 
 /// A problem whose scope is every table that can be given rows, and whose queries read nothing.
 pub fn whole_database<'a>(source: &Source, rules: &'a Rules, options: &Options) -> Result<Problem<'a>> {
     let unusable = |cause: String| Error::input(&source.name, cause);
     let mut reads = Vec::new();
-    for table in source.table_names().filter_map(|name| source.table(name)) {
+    for table in source.table_names().into_iter().filter_map(|name| source.table(name)) {
         let table = table.map_err(unusable)?;
         reads.extend(table.columns.iter().map(|column| (table.name.clone(), column.name.clone())));
     }

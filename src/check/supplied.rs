@@ -4,14 +4,14 @@ use rand::SeedableRng;
 
 use super::finding::Finding;
 use super::setup::unless_storage;
+use crate::check::evidence::{OriginalState, counted};
+use crate::check::oracle::{self, Grade, Oracle, Problem, Rigor, Verdict};
+use crate::check::search::{Guide, Random, Side};
+use crate::check::shrink::Aim;
+use crate::data::state::{Output, State};
 use crate::engine::{Category, Failure, Slices, Source, Vetted};
-use crate::error::Result;
-use crate::evidence::{OriginalState, counted};
-use crate::oracle::{self, Grade, Oracle, Problem, Rigor, Verdict};
-use crate::query::variants;
-use crate::search::{Guide, Random, Side};
-use crate::shrink::Aim;
-use crate::state::{Output, State};
+use crate::sql::query::variants;
+use crate::support::error::Result;
 
 /// How many of each table's first rows lend their values to the search.
 const SAMPLE_ROWS: usize = 16;

@@ -8,10 +8,11 @@ use itertools::Itertools;
 
 use super::failure::Failure;
 use super::session::Session;
-use crate::schema::{Column, Definition, ForeignKey, Index, Kind, Storage, Table, ddl};
-use crate::state::Output;
-use crate::tokens::{self, quote};
-use crate::value::Value;
+use crate::data::schema::{Column, Definition, ForeignKey, Index, Kind, Storage, Table};
+use crate::data::state::Output;
+use crate::data::value::Value;
+use crate::sql::ddl;
+use crate::sql::tokens::{self, quote};
 
 #[derive(Default)]
 pub struct Definitions {

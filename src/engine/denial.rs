@@ -5,9 +5,11 @@ use std::collections::HashMap;
 use super::failure::{Category, Failure};
 use super::session::{Session, Vetted};
 use super::source::Source;
-use crate::error::{self, Error};
-use crate::schema::{Catalog, Needs, Scope, Storage, Table, ddl};
-use crate::tokens::{self, quote};
+use crate::data::schema::{Scope, Storage, Table};
+use crate::sql::closure::{Catalog, Needs};
+use crate::sql::ddl;
+use crate::sql::tokens::{self, quote};
+use crate::support::error::{self, Error};
 
 /// Each table or view and its column, as the schema spells them.
 pub struct Denied(Vec<(String, String)>);
@@ -163,7 +165,7 @@ fn columns_in_program<'s>(
     let steps = |opcode: &'static str| program.rows().filter(move |step| step[1].as_str() == Some(opcode));
     let cursors: HashMap<_, _> =
         steps("OpenRead").filter_map(|step| Some((&step[2], table_at(step[3].clone())?))).collect();
-    let read = |step: &[crate::value::Value]| {
+    let read = |step: &[crate::data::value::Value]| {
         let table = *cursors.get(&step[2])?;
         Some((table.name.as_str(), table.columns.get(step[3].as_f64()? as usize)?.name.as_str()))
     };

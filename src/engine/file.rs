@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::limits::Limits;
 use super::session::Session;
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header byte that is 2 in a database with a write-ahead log.

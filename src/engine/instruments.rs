@@ -9,17 +9,12 @@ use rand_chacha::ChaCha8Rng;
 use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::types::ValueRef;
 
+use super::binding::{Bound, locked, owned};
 use super::failure::Failure;
 use super::math::{self, PURE};
-use super::session::{Bound, Session, locked, owned};
-use crate::value::Value;
-
-/// `f()` is a last sort key: the next rank of a script, or a random one once that runs out.
-pub const TIEBREAK: &str = "isitright_tiebreak";
-/// `f(x)` is `x`, with a real's last bits rounded away so that rounding noise ties.
-pub const BLUR: &str = "isitright_blur";
-/// `f(n, truth)` or `f(n, truth, left, right)` is `truth`, recorded for predicate `n`.
-pub const SEEN: &str = "isitright_seen";
+use super::session::Session;
+use crate::data::value::Value;
+use crate::sql::query::instruments::{BLUR, SEEN, TIEBREAK};
 
 /// What one predicate did during a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::failure::{Category, Failure};
-use crate::worker;
+use crate::support::worker;
 
 const MEGABYTE: f64 = (1 << 20) as f64;
 /// The search stops at this share of the time, which leaves the rest to confirm what it has found.

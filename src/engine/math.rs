@@ -3,8 +3,8 @@
 use rusqlite::Connection;
 use rusqlite::functions::{Context, FunctionFlags};
 
-use super::session::{Bound, owned};
-use crate::value::Value;
+use super::binding::{Bound, owned};
+use crate::data::value::Value;
 
 pub const PURE: FunctionFlags = FunctionFlags::SQLITE_UTF8
     .union(FunctionFlags::SQLITE_DETERMINISTIC)

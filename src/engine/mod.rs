@@ -1,6 +1,7 @@
 //! The only user of SQLite: guarded connections, introspection, loading a state and running a query.
 
 mod authorizer;
+mod binding;
 mod catalog;
 mod denial;
 mod failure;
@@ -15,15 +16,17 @@ mod process;
 mod quadratic;
 mod sandbox;
 mod script;
+mod script_file;
 mod session;
 mod source;
 
 pub use denial::Denied;
 pub use failure::{Category, Failure};
-pub use instruments::{BLUR, SEEN, Sighting, TIEBREAK};
+pub use instruments::Sighting;
 pub use limits::{Deadline, Limits};
 pub use prepared::{Handle, Prepared};
 pub use sandbox::{Flavor, Sandbox, orphan_query, rebuild_statement, select_all};
+pub use script_file::read_script;
 pub use session::Vetted;
 pub use source::{Slices, Source};
 

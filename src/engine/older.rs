@@ -4,12 +4,14 @@ use std::panic::AssertUnwindSafe;
 
 use rusqlite::functions::{Aggregate, Context, WindowAggregate};
 
+use super::binding::{Bound, owned};
 use super::failure::Failure;
 use super::math::{self, PURE};
 use super::process;
-use super::session::{Bound, Session, owned};
-use crate::value::Value;
-use crate::{calendar, tokens};
+use super::session::Session;
+use crate::data::calendar;
+use crate::data::value::Value;
+use crate::sql::tokens;
 
 const DATE_FUNCTIONS: [&str; 6] = ["date", "datetime", "julianday", "strftime", "time", "unixepoch"];
 

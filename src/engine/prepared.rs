@@ -5,8 +5,8 @@ use rusqlite::Statement;
 use super::failure::Failure;
 use super::limits::Limits;
 use super::session::Session;
-use crate::state::Output;
-use crate::value::Value;
+use crate::data::state::Output;
+use crate::data::value::Value;
 
 type Statements<'a> = Vec<Statement<'a>>;
 

@@ -5,10 +5,10 @@ use std::panic::AssertUnwindSafe;
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
+use super::binding::{Bound, owned};
 use super::limits::TOO_BIG;
 use super::math::PURE;
 use super::process;
-use super::session::{Bound, owned};
 
 const FUNCTIONS: [(&str, i32); 9] = [
     ("instr", 2),

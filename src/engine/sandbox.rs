@@ -7,9 +7,10 @@ use super::instruments::Instruments;
 use super::limits::Limits;
 use super::prepared::{Handle, Prepared};
 use super::{older, script};
-use crate::schema::{FEW_COLUMNS, Link, Scope, ScopedTable, Storage, ddl};
-use crate::state::{Output, Row, State};
-use crate::tokens::{self, quote};
+use crate::data::schema::{FEW_COLUMNS, Link, Scope, ScopedTable, Storage};
+use crate::data::state::{Output, Row, State};
+use crate::sql::ddl;
+use crate::sql::tokens::{self, quote};
 
 /// How a sandbox departs from the user's own definitions.
 #[derive(Clone, Copy, Debug)]

@@ -9,11 +9,11 @@ use rusqlite::config::DbConfig;
 use rusqlite::functions::FunctionFlags;
 
 use super::authorizer::Policy;
+use super::binding::locked;
 use super::failure::{Category, Failure};
-use super::session::{Session, locked};
-use crate::tokens;
-
-pub const PAGE_BYTES: usize = 512;
+use super::session::PAGE_BYTES;
+use super::session::Session;
+use crate::sql::tokens;
 
 /// Fails with the line on which the failing statement starts.
 pub fn run(session: &Session, script: &str) -> Result<(), (usize, Failure)> {

@@ -2,22 +2,23 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::AuthContext;
 use rusqlite::limits::Limit;
-use rusqlite::types::{Assign, ToSql, ValueRef};
 use rusqlite::{Connection, OpenFlags, Statement, StatementStatus};
 
 use super::authorizer::{self, Findings, Policy};
+use super::binding::{Bound, locked, owned};
 use super::failure::{Category, Failure};
 use super::limits::{Deadline, Limits, passes};
-use super::{math, process, quadratic, script};
-use crate::state::Output;
-use crate::tokens;
-use crate::value::Value;
+use super::{math, process, quadratic};
+use crate::data::state::Output;
+use crate::data::value::Value;
+use crate::sql::tokens;
 
+pub const PAGE_BYTES: usize = 512;
 const STEPS_A_TICK: u64 = 100;
 /// What a text or a blob takes beyond its own bytes.
 const ALLOCATION_BYTES: usize = 32;
@@ -54,7 +55,7 @@ pub struct Session {
 impl Session {
     pub fn in_memory(limits: Limits) -> Result<Self, Failure> {
         let session = Self::open(":memory:", OpenFlags::SQLITE_OPEN_READ_WRITE, limits)?;
-        session.execute(&format!("PRAGMA page_size = {}", script::PAGE_BYTES))?;
+        session.execute(&format!("PRAGMA page_size = {}", PAGE_BYTES))?;
         Ok(session)
     }
 
@@ -267,34 +268,3 @@ const OTHER_STATEMENTS: [&str; 20] = [
     "UPDATE",
     "VACUUM",
 ];
-
-/// Nothing behind the engine's locks is left half-changed by a panic.
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Lets a value be bound or returned without making rusqlite's traits part of our public API.
-pub(super) struct Bound<V>(pub V);
-
-impl<V: std::borrow::Borrow<Value>> ToSql for Bound<V> {
-    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
-        let borrowed = match self.0.borrow() {
-            Value::Null => ValueRef::Null,
-            Value::Integer(number) => ValueRef::Integer(*number),
-            Value::Real(number) => ValueRef::Real(*number),
-            Value::Text(bytes) => ValueRef::Text(bytes),
-            Value::Blob(bytes) => ValueRef::Blob(bytes),
-        };
-        borrowed.to_sql(assign)
-    }
-}
-
-pub(super) fn owned(value: ValueRef<'_>) -> Value {
-    match value {
-        ValueRef::Null => Value::Null,
-        ValueRef::Integer(number) => Value::Integer(number),
-        ValueRef::Real(number) => Value::Real(number),
-        ValueRef::Text(bytes) => Value::Text(bytes.into()),
-        ValueRef::Blob(bytes) => Value::Blob(bytes.into()),
-    }
-}

@@ -12,13 +12,14 @@ use tempfile::TempDir;
 use super::catalog::Definitions;
 use super::failure::{Category, Failure};
 use super::limits::Limits;
-use super::session::{Session, Vetted};
+use super::session::{PAGE_BYTES, Session, Vetted};
 use super::{file, sandbox, script};
-use crate::error::{self, Error};
-use crate::schema::{Catalog, Definition, Link, Scope, ScopedTable, Storage, Table};
-use crate::state::{Output, Row, State};
-use crate::tokens::{self, quote};
-use crate::value::Value;
+use crate::data::schema::{Definition, Link, Scope, ScopedTable, Storage, Table};
+use crate::data::state::{Output, Row, State};
+use crate::data::value::Value;
+use crate::sql::closure::Catalog;
+use crate::sql::tokens::{self, quote};
+use crate::support::error::{self, Error};
 
 /// For each scoped table, the stretches of its rows to keep, by position.
 pub type Slices = Vec<Vec<Range<usize>>>;
@@ -48,7 +49,7 @@ impl Source {
         script::make_randomness_repeatable(&session).map_err(internal)?;
         script::run(&session, text).map_err(|(line, failure)| Error::at_line(name, line, failure))?;
         let pages = session.query("PRAGMA page_count", &[]).map_err(internal)?;
-        let bytes = pages.values.first().and_then(Value::as_f64).unwrap_or(0.0) as usize * script::PAGE_BYTES;
+        let bytes = pages.values.first().and_then(Value::as_f64).unwrap_or(0.0) as usize * PAGE_BYTES;
         Self::new(name.to_owned(), session, bytes, None)
     }
 
@@ -98,15 +99,6 @@ impl Source {
             let _ = connection.execute_batch("COMMIT");
         }
         result
-    }
-
-    /// Every table that holds the user's own rows.
-    pub fn table_names(&self) -> impl Iterator<Item = &str> {
-        self.definitions
-            .table_names
-            .iter()
-            .map(String::as_str)
-            .filter(|name| !self.definitions.is_shadow(name))
     }
 
     pub fn view_names(&self) -> impl Iterator<Item = &str> {
@@ -259,6 +251,11 @@ impl Source {
 }
 
 impl Catalog for Source {
+    fn table_names(&self) -> Vec<&str> {
+        let names = self.definitions.table_names.iter().map(String::as_str);
+        names.filter(|name| !self.definitions.is_shadow(name)).collect()
+    }
+
     fn table(&self, name: &str) -> Option<Result<Arc<Table>, String>> {
         let described = self.definitions.table(&self.session, name)?;
         Some(described.map_err(|failure| format!("the table {name} cannot be read: {failure}")))

@@ -6,12 +6,14 @@ use itertools::Itertools;
 
 use super::grid::Grid;
 use super::terminal::{BOLD, RED, shell_word, styled, table};
-use crate::bank::{CAVEAT, EvidenceFile, EvidenceStatus, GoldMistakes, MISTAKES_FILE, Record, Verification};
-use crate::dataset::Bank;
-use crate::dataset::manifest::{Manifest, ModelId};
-use crate::evidence::counted;
-use crate::mine::Mined;
-use crate::value::printable;
+use crate::check::evidence::counted;
+use crate::data::value::printable;
+use crate::jobs::bank::{
+    CAVEAT, EvidenceFile, EvidenceStatus, GoldMistakes, MISTAKES_FILE, Record, Verification,
+};
+use crate::jobs::dataset::Bank;
+use crate::jobs::dataset::manifest::{Manifest, ModelId};
+use crate::jobs::mine::Mined;
 
 const SHOWN_VIOLATIONS: usize = 50;
 

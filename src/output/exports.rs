@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::{Whole, notes};
 
-use crate::evidence::Status;
-use crate::suite::SuiteCase;
-use crate::value::printable;
+use crate::check::evidence::Status;
+use crate::data::value::printable;
+use crate::jobs::suite::SuiteCase;
 
 type Cell = fn(&SuiteCase) -> Option<String>;
 

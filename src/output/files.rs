@@ -5,17 +5,18 @@ use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use super::CASE_JSON;
 use super::journal::JOURNAL;
 use super::{Whole, exports, html, markdown, to_json, write_json};
-use crate::error::{Error, Result};
-use crate::evidence::{CASES_FOLDER, CaseReport, FIXTURE_FILE};
-use crate::lint::{LintReport, WITNESSES_FOLDER};
-use crate::mine::Mined;
-use crate::suite::{SUITE_JSON, SuiteReport};
+use crate::check::evidence::{CASES_FOLDER, CaseReport, FIXTURE_FILE};
+use crate::jobs::lint::{LintReport, WITNESSES_FOLDER};
+use crate::jobs::mine::Mined;
+use crate::jobs::suite::{SUITE_JSON, SuiteReport};
+use crate::support::error::{Error, Result};
 
 /// How the name of a file begins while it is being written.
 pub const DRAFT: &str = ".isitright-draft-";
-pub const CASE_JSON: &str = "case_report.json";
+
 const CASE_MARKDOWN: &str = "case_report.md";
 const SUITE_MARKDOWN: &str = "suite_report.md";
 pub const SUITE_HTML: &str = "suite_report.html";

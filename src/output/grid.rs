@@ -1,8 +1,8 @@
 //! A finding's rows and outputs as small tables of text, for the terminal and for Markdown alike.
 
-use crate::evidence::{CaseReport, counted};
-use crate::search::Side;
-use crate::value::{self, Value};
+use crate::check::evidence::{CaseReport, counted};
+use crate::check::search::Side;
+use crate::data::value::{self, Value};
 
 const ROWS_SHOWN: usize = 12;
 const CELL_WIDTH: usize = 60;

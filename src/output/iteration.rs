@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::files::{DRAFT, claim, write};
 use super::{rates, to_json};
-use crate::error::{Error, Result};
-use crate::roundtrip::{History, Outcome, Past, Record};
-use crate::text_file;
+use crate::jobs::roundtrip::{History, Outcome, Past, Record};
+use crate::support::error::{Error, Result};
+use crate::support::text_file;
 
 const PREFIX: &str = "iteration_";
 const RESULTS: &str = "results.json";

@@ -10,8 +10,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::de::IgnoredAny;
 
-use crate::error::{Error, Result};
-use crate::suite::{Run, SUITE_JSON, SuiteCase, SuiteReport};
+use crate::jobs::suite::{Run, SUITE_JSON, SuiteCase, SuiteReport};
+use crate::support::error::{Error, Result};
 
 pub const JOURNAL: &str = "journal.jsonl";
 

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::files::CASE_JSON;
+use super::CASE_JSON;
 use super::grid::{self, Grid};
 use super::{notes, tables};
-use crate::evidence::{CaseReport, Status};
-use crate::suite::{SuiteCase, SuiteReport};
-use crate::value;
+use crate::check::evidence::{CaseReport, Status};
+use crate::data::value;
+use crate::jobs::suite::{SuiteCase, SuiteReport};
 
 fn escaped(text: &str) -> String {
     let mut markup = String::new();

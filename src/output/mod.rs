@@ -24,7 +24,9 @@ pub use notebook::case_as_html;
 pub use sealed::check_sealed_destination;
 pub use whole::Whole;
 
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
+
+const CASE_JSON: &str = "case_report.json";
 
 fn write_json(report: &impl serde::Serialize, out: &mut dyn std::io::Write) -> std::io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, report)?;

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::exports::escaped;
 use super::grid::{self, Grid};
 use super::notes;
-use crate::evidence::CaseReport;
+use crate::check::evidence::CaseReport;
 
 fn table(grid: &Grid) -> String {
     let cells = |tag: &str, cells: &[String]| {

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::evidence::{CaseReport, Status, TieBreaks, Validity, counted};
-use crate::search::{Side, Stop};
-use crate::suite::{SuiteCase, SuiteReport};
+use crate::check::evidence::{CaseReport, Status, TieBreaks, Validity, counted};
+use crate::check::search::{Side, Stop};
+use crate::jobs::suite::{SuiteCase, SuiteReport};
 
 const PREDICATES_SHOWN: usize = 8;
 

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::evidence::counted;
-use crate::roundtrip::{self, Change, Criterion, History, Outcome, Progress, Record, Share};
-use crate::value::printable;
+use crate::check::evidence::counted;
+use crate::data::value::printable;
+use crate::jobs::roundtrip::{self, Change, Criterion, History, Outcome, Progress, Record, Share};
 
 const EXAMPLES: usize = 5;
 const OUTCOMES: [Outcome; 7] = [

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::files::{DRAFT, check_writable, claim, remove, write};
-use crate::dataset::manifest::{FolderKind, MANIFEST, Sealed, paths_below};
-use crate::error::{Error, Result};
+use crate::jobs::dataset::manifest::{FolderKind, MANIFEST, Sealed, paths_below};
+use crate::support::error::{Error, Result};
 
 /// Fails if the folder holds what no earlier manifest lists, unless it is just what `new` would put there.
 /// Returns the paths that it has.

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::grid::Grid;
-use crate::evidence::{OriginalState, counted};
-use crate::suite::{Accuracy, Outcome, SuiteCase, SuiteReport, SystemSummary};
+use crate::check::evidence::{OriginalState, counted};
+use crate::jobs::suite::{Accuracy, Outcome, SuiteCase, SuiteReport, SystemSummary};
 
 /// What the funnel does not show.
 const APART: [(Outcome, &str); 6] = [

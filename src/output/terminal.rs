@@ -8,15 +8,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::files::{CASE_JSON, LINT_JSON, SUITE_HTML};
+use super::CASE_JSON;
+use super::files::{LINT_JSON, SUITE_HTML};
 use super::grid::{self, Grid};
 use super::{notes, tables};
-use crate::error::{Error, Result};
-use crate::evidence::{CaseReport, Replay, Status, counted};
-use crate::lint::LintReport;
-use crate::search::Side;
-use crate::suite::{SuiteCase, SuiteReport};
-use crate::value::printable;
+use crate::check::evidence::{CaseReport, Replay, Status, counted};
+use crate::check::search::Side;
+use crate::data::value::printable;
+use crate::jobs::lint::LintReport;
+use crate::jobs::suite::{SuiteCase, SuiteReport};
+use crate::support::error::{Error, Result};
 
 const TOP_FINDINGS: usize = 10;
 pub(super) const BOLD: Style = Style::new().bold();

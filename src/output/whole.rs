@@ -8,7 +8,7 @@ use serde::ser::{Error as _, SerializeSeq, SerializeStruct};
 use serde::{Serialize, Serializer};
 
 use super::Journal;
-use crate::suite::{SuiteCase, SuiteReport};
+use crate::jobs::suite::{SuiteCase, SuiteReport};
 
 #[derive(Clone, Copy)]
 pub struct Whole<'a> {

@@ -21,11 +21,12 @@ pub use refusal::{Fault, Operator, Refusal, Translated};
 
 use crate::check::Database;
 use crate::engine::{Category, Failure, Source};
-use crate::error::{Error, Result};
-use crate::query::steps::Step;
-use crate::query::tree::{Core, Query};
-use crate::query::{self, Printer};
-use crate::{tokens, worker};
+use crate::sql::query::tree::steps::Step;
+use crate::sql::query::tree::{Core, Query};
+use crate::sql::query::{self, Printer};
+use crate::sql::tokens;
+use crate::support::error::{Error, Result};
+use crate::support::worker;
 use to_sql::{Compiler, Progress};
 
 /// Writes a query in pipe syntax, one operator a line. What has no counterpart there is an error that names it.

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::query::tree::{Binary, Call, Expr, Op, level};
-use crate::schema::Kind;
-use crate::tokens::Words;
-use crate::value::Value;
+use crate::data::schema::Kind;
+use crate::data::value::Value;
+use crate::sql::query::tree::{Binary, Call, Expr, Op, level};
+use crate::sql::tokens::Words;
 
 /// The functions that GoogleSQL has too, or that stand for one of its own.
 static SHARED: Words = Words::new(

@@ -2,9 +2,9 @@
 
 use super::refusal::{Translated, invalid, unsupported};
 use super::tables::same_name;
-use crate::query::tree::{Binary, Call, Expr, Op};
-use crate::schema::Kind;
-use crate::value::Value;
+use crate::data::schema::Kind;
+use crate::data::value::Value;
+use crate::sql::query::tree::{Binary, Call, Expr, Op};
 
 /// SQLite's name and GoogleSQL's. `mod` is taken for `%`, so SQLite's own `mod`, which keeps fractions, is `FMOD`.
 const FUNCTIONS: [(&str, &str); 3] = [("iif", "if"), ("group_concat", "string_agg"), ("mod", "fmod")];

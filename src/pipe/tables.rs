@@ -1,9 +1,10 @@
 //! The columns of what a FROM clause can name.
 
 use super::portability::Type;
+use crate::data::schema::Storage;
 use crate::engine::Source;
-use crate::schema::{Catalog, Storage};
-use crate::tokens::quote;
+use crate::sql::closure::Catalog;
+use crate::sql::tokens::quote;
 
 pub const ROWID_NAMES: [&str; 3] = ["rowid", "oid", "_rowid_"];
 const JSON_WALKERS: [&str; 4] = ["json_each", "json_tree", "jsonb_each", "jsonb_tree"];

@@ -159,7 +159,10 @@ fn the_exports_are_those_that_this_file_uses() {
         is_shared::<Error>,
     ];
     let library = std::fs::read_to_string(in_project("src/lib.rs")).unwrap();
-    let lists = library.split("pub use ").skip(1).map(|rest| rest.split([':', ';']).nth(2).unwrap());
+    let lists = library
+        .split("pub use ")
+        .skip(1)
+        .map(|rest| rest.split(';').next().unwrap().rsplit(':').next().unwrap());
     let mut exported: Vec<&str> = lists
         .flat_map(|list| list.split(['{', '}', ',', ' ', '\n']))
         .filter(|name| !name.is_empty())

@@ -13,6 +13,7 @@ mod faults;
 mod formats;
 mod generated;
 mod hostile;
+mod layout;
 mod lint;
 mod long_runs;
 mod mine;

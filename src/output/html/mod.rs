@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::grid::{self, Grid};
 use super::{Whole, notes, tables};
-use crate::suite::SuiteCase;
+use crate::jobs::suite::SuiteCase;
 
 fn grid(grid: &Grid) -> Json {
     let note = grid.rest.iter().map(|rest| format!("…{rest}")).chain(grid.note.clone()).join(" ");

@@ -5,15 +5,15 @@ use itertools::Itertools;
 
 use super::names::{Names, Range, find};
 use super::{Instance, suggested_name};
+use crate::data::value::Value;
 use crate::engine;
 use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::pipe::spelling::cast;
 use crate::pipe::tables::{self, Columns, fresh_name, same_name};
-use crate::query::Printer;
-use crate::query::tree::{
+use crate::sql::query::Printer;
+use crate::sql::query::tree::{
     Constraint, Core, Cte, Expr, Item, Join, Op, Query, Select, SetOp, Slot, Sort, Source,
 };
-use crate::value::Value;
 
 /// Each use of a result's alias copies its expression, which can double the query at each level.
 const NODE_LIMIT: usize = 200_000;

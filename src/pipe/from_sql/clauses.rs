@@ -7,8 +7,8 @@ use super::suggested_name;
 use super::writer::{Flow, Writer};
 use crate::pipe::refusal::Translated;
 use crate::pipe::tables::{fresh_name, same_name};
-use crate::query::steps::{Aliased, Output, Step};
-use crate::query::tree::{Expr, Item, Select, Sort};
+use crate::sql::query::tree::steps::{Aliased, Output, Step};
+use crate::sql::query::tree::{Expr, Item, Select, Sort};
 
 /// Whether the results alone are enough to compute it.
 pub fn follows_from(expr: &Expr, results: &[Aliased]) -> bool {

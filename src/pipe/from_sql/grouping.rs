@@ -9,8 +9,8 @@ use super::suggested_name;
 use super::writer::{Flow, Writer};
 use crate::pipe::refusal::{Translated, unsupported};
 use crate::pipe::tables::{fresh_name, same_name};
-use crate::query::steps::{ANY_VALUE, Aliased, Step};
-use crate::query::tree::{Call, Expr, Sort};
+use crate::sql::query::tree::steps::{ANY_VALUE, Aliased, Step};
+use crate::sql::query::tree::{Call, Expr, Sort};
 
 /// A part of the SQL query, and the aggregate that gives it.
 type Total = (Expr, Expr);

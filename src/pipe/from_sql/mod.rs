@@ -9,9 +9,9 @@ mod writer;
 
 use super::refusal::{Translated, unsupported};
 use crate::engine::Source;
-use crate::query::steps::Step;
-use crate::query::tree::{Expr, Op, Query, Slot};
-use crate::tokens::is_simple_name;
+use crate::sql::query::tree::steps::Step;
+use crate::sql::query::tree::{Expr, Op, Query, Slot};
+use crate::sql::tokens::is_simple_name;
 use bind::{Binder, Use};
 use writer::Writer;
 

@@ -1,9 +1,9 @@
 //! What a name means in one SELECT, by SQLite's rules.
 
+use crate::data::value::Value;
 use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::pipe::tables::{ROWID_NAMES, same_name};
-use crate::query::tree::{Binary, Expr, JoinKind, Name, Slot};
-use crate::value::Value;
+use crate::sql::query::tree::{Binary, Expr, JoinKind, Name, Slot};
 
 pub type Named = Vec<(String, Expr)>;
 

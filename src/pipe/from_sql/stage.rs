@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::pipe::tables::{fresh_name, same_name};
-use crate::query::tree::Expr;
+use crate::sql::query::tree::Expr;
 
 #[derive(Clone)]
 pub struct Column {

@@ -5,14 +5,14 @@ use itertools::Itertools;
 use super::bind::{ordinal, term};
 use super::stage::{Column, Reference, Stage};
 use super::{Instance, column_name};
+use crate::data::value::Value;
 use crate::pipe::refusal::{Translated, unsupported};
 use crate::pipe::spelling;
 use crate::pipe::tables::fresh_name;
-use crate::query::steps::{Output, Step};
-use crate::query::tree::{
+use crate::sql::query::tree::steps::{Output, Step};
+use crate::sql::query::tree::{
     Constraint, Core, Cte, Expr, Item, Join, JoinKind, Op, Query, Select, Slot, Sort, Source,
 };
-use crate::value::Value;
 
 pub struct Writer<'a> {
     pub instances: &'a [Instance],

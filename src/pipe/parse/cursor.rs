@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Token, tokenize};
 use crate::pipe::refusal::{Fault, Refusal, Translated, unsupported};
-use crate::query::google::RESERVED;
+use crate::sql::query::google::RESERVED;
 
 /// With these, every walk over the tree stays within a small stack.
 const DEPTH_LIMIT: usize = 200;

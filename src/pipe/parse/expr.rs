@@ -2,10 +2,10 @@
 
 use super::cursor::{Parser, syntax};
 use super::lexer::Kind;
+use crate::data::value::Value;
 use crate::pipe::refusal::{Translated, unsupported};
-use crate::query::steps::ANY_VALUE;
-use crate::query::tree::{Binary, Call, Expr, Frame, Op, Sort, Window};
-use crate::value::Value;
+use crate::sql::query::tree::steps::ANY_VALUE;
+use crate::sql::query::tree::{Binary, Call, Expr, Frame, Op, Sort, Window};
 
 /// From the loosest to the tightest. NOT and the comparisons lie at [`COMPARISONS`].
 const LEVELS: [&[&str]; 8] =

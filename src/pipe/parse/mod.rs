@@ -8,8 +8,8 @@ mod sources;
 use itertools::Itertools;
 
 use super::refusal::{Operator, Translated, invalid, unsupported};
-use crate::query::steps::{Aliased, Output, Step};
-use crate::query::tree::{Cte, Expr, Item, Query, Select, SetOp, Sort, Window};
+use crate::sql::query::tree::steps::{Aliased, Output, Step};
+use crate::sql::query::tree::{Cte, Expr, Item, Query, Select, SetOp, Sort, Window};
 use cursor::{Parser, syntax};
 use lexer::Kind;
 

@@ -2,7 +2,7 @@
 
 use super::cursor::{Parser, syntax};
 use crate::pipe::refusal::{Translated, unsupported};
-use crate::query::tree::{Constraint, Join, JoinKind, Source};
+use crate::sql::query::tree::{Constraint, Join, JoinKind, Source};
 
 impl Parser<'_> {
     pub(super) fn joins(&mut self) -> Translated<Vec<Join>> {

@@ -3,11 +3,11 @@
 
 use itertools::Itertools;
 
+use crate::data::value::Value;
 use crate::pipe::portability::Type;
 use crate::pipe::tables::{fresh_name, same_name};
-use crate::query::tree::{Binary, Core, Expr, Item, Join, Name, Op, Query, Select, Sort, Source};
-use crate::tokens::quote_if_needed;
-use crate::value::Value;
+use crate::sql::query::tree::{Binary, Core, Expr, Item, Join, Name, Op, Query, Select, Sort, Source};
+use crate::sql::tokens::quote_if_needed;
 
 /// A column is written out at each use, so one with more nodes than this is given a subquery of its own.
 const INLINED_NODES: usize = 60;

@@ -6,8 +6,8 @@ use super::Compiler;
 use super::block::{Block, Column, as_key};
 use super::scope::{Allowed, Scope, is_aggregate};
 use crate::pipe::refusal::{Translated, invalid, unsupported};
-use crate::query::steps::{ANY_VALUE, Aliased, Output};
-use crate::query::tree::{Expr, Item, Select, Sort};
+use crate::sql::query::tree::steps::{ANY_VALUE, Aliased, Output};
+use crate::sql::query::tree::{Expr, Item, Select, Sort};
 
 /// Fails on a column of this block that is neither in an aggregate nor among `keys`.
 fn check_grouped(expr: &Expr, keys: &[Expr], scope: &Scope<'_>) -> Translated<()> {

@@ -11,8 +11,8 @@ use super::portability::Portability;
 use super::refusal::{Translated, unsupported};
 use super::tables::{self, same_name};
 use crate::engine;
-use crate::query::steps::Step;
-use crate::query::tree::{Core, Cte, Expr, Join, Query, Source};
+use crate::sql::query::tree::steps::Step;
+use crate::sql::query::tree::{Core, Cte, Expr, Join, Query, Source};
 use block::{Aliases, Block, Column, unique_names};
 use scope::Scope;
 

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use super::Compiler;
 use super::block::{Block, Column, Range, as_key, require};
 use super::scope::{Allowed, Scope, only_one};
+use crate::data::value::Value;
 use crate::pipe::refusal::{Translated, invalid};
 use crate::pipe::spelling;
 use crate::pipe::tables::same_name;
-use crate::query::steps::{Output, Step};
-use crate::query::tree::{Expr, Op, Sort};
-use crate::value::Value;
+use crate::sql::query::tree::steps::{Output, Step};
+use crate::sql::query::tree::{Expr, Op, Sort};
 
 fn expressions(outputs: &[Output]) -> Vec<&Expr> {
     fn of(output: &Output) -> Vec<&Expr> {

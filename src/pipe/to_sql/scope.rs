@@ -10,8 +10,8 @@ use crate::pipe::portability::Type;
 use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::pipe::spelling;
 use crate::pipe::tables::{ROWID_NAMES, same_name};
-use crate::query::steps::ANY_VALUE;
-use crate::query::tree::{Binary, Expr, Join, Name, Op, Source};
+use crate::sql::query::tree::steps::ANY_VALUE;
+use crate::sql::query::tree::{Binary, Expr, Join, Name, Op, Source};
 
 /// An operator is bound again if its block has to be sealed first, which can double the work at each level.
 const NODE_LIMIT: usize = 500_000;

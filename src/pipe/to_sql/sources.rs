@@ -7,7 +7,7 @@ use super::block::{Block, Column, Range, unique_names};
 use super::scope::{Allowed, Scope, only_one};
 use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::pipe::tables::{self, Columns, same_name};
-use crate::query::tree::{
+use crate::sql::query::tree::{
     Binary, Call, Constraint, Core, Expr, Join, JoinKind, Query, Select, SetOp, Source, Window,
 };
 

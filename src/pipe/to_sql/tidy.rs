@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::block::{column_of, result_name};
 use crate::pipe::tables::same_name;
-use crate::query::tree::{Core, Editor, Expr, Item, Join, Query, Select, Source};
+use crate::sql::query::tree::{Core, Editor, Expr, Item, Join, Query, Select, Source};
 
 pub fn tidied(mut query: Query) -> Query {
     loop {

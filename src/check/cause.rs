@@ -1,0 +1,325 @@
+//! Names why two queries differ on a witness. A cause is named only if taking it away makes them agree.
+
+use itertools::Itertools;
+use rand::SeedableRng;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::check::oracle::{Oracle, Verdict};
+use crate::check::search::{Guide, Random};
+use crate::data::compare::DifferenceKind;
+use crate::data::line;
+use crate::data::state::{Cell, ColumnId, Output, State};
+use crate::data::value::Value;
+use crate::sql::query::{Atom, Clause, Model};
+use crate::sql::tokens::{self, Token, TokenKind};
+
+/// Each test tries this many cells or rows of a witness.
+const TRIES: usize = 12;
+
+/// What in the witness makes the queries differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// They treat a NULL differently.
+    Null,
+    /// One keeps a repeated value that the other merges.
+    Duplicate,
+    /// A join repeats a row for each of its partners.
+    FanOut,
+    /// A value lies on the boundary of a comparison.
+    Boundary,
+    /// A row has no partner in a join.
+    NoPartner,
+    /// Text differs only in letter case.
+    LetterCase,
+    /// A division of integers drops its remainder.
+    IntegerDivision,
+    /// The rows come in another order.
+    Order,
+}
+
+/// The clause in which the queries differ.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PartingClause {
+    /// Which clause it is.
+    pub clause: Clause,
+    /// What the reference has there and the candidate lacks.
+    pub reference: Option<String>,
+    /// What the candidate has there and the reference lacks.
+    pub candidate: Option<String>,
+}
+
+impl Cause {
+    /// The clauses in which such a fault can lie.
+    fn clauses(self) -> &'static [Clause] {
+        use Clause::*;
+        match self {
+            Self::Null | Self::LetterCase => &[Where, On, Having, Select, OrderBy, From],
+            Self::Duplicate => &[Distinct, SetOperation, GroupBy],
+            Self::FanOut => &[Distinct, From, GroupBy],
+            Self::Boundary => &[Where, On, Having, Select],
+            Self::NoPartner => &[From],
+            Self::IntegerDivision => &[Select, Where, Having, OrderBy],
+            Self::Order => &[OrderBy],
+        }
+    }
+
+    /// Whether those clauses are listed from the likeliest on, and not just possible.
+    fn ranks_clauses(self) -> bool {
+        matches!(self, Self::Duplicate | Self::FanOut)
+    }
+}
+
+/// The one clause that differs and could explain the difference, if there is just one.
+pub fn parting_clause(model: &Model, kind: DifferenceKind, cause: Option<Cause>) -> Option<PartingClause> {
+    let parting =
+        (0..2).flat_map(|side| model.parting_parts(side)).map(|part| part.clause).unique().collect_vec();
+    let is_about_columns = matches!(kind, DifferenceKind::ColumnCount | DifferenceKind::ColumnOrder);
+    let suspects = cause.map(Cause::clauses).or(is_about_columns.then_some(&[Clause::Select]));
+    let mut suspects = suspects.unwrap_or(&parting).iter().filter(|clause| parting.contains(clause));
+    let clause = *match parting[..] {
+        [ref only] => only,
+        _ if cause.is_some_and(Cause::ranks_clauses) => suspects.next()?,
+        _ => suspects.exactly_one().ok()?,
+    };
+    let [reference, candidate] = [0, 1].map(|side| {
+        let texts =
+            model.parting_parts(side).filter(|part| part.clause == clause).map(|part| &part.text).join("; ");
+        Some(texts).filter(|texts| !texts.is_empty())
+    });
+    Some(PartingClause { clause, reference, candidate })
+}
+
+pub fn diagnose(
+    oracle: &mut Oracle<'_>,
+    guide: &Guide<'_>,
+    state: &State,
+    outputs: &[Output; 2],
+) -> Option<Cause> {
+    let kind = oracle.problem.comparison.kind(&outputs[0], &outputs[1]);
+    let mut inquiry = Inquiry { oracle, guide, state, outputs, kind };
+    let tests: [(Cause, Test); 8] = [
+        (Cause::IntegerDivision, |inquiry| inquiry.is_integer_division()),
+        (Cause::LetterCase, |inquiry| inquiry.is_letter_case()),
+        (Cause::Boundary, |inquiry| inquiry.is_boundary()),
+        (Cause::Null, |inquiry| inquiry.is_null()),
+        (Cause::Order, |inquiry| inquiry.kind == DifferenceKind::RowOrder),
+        (Cause::FanOut, |inquiry| inquiry.is_fan_out()),
+        (Cause::Duplicate, |inquiry| inquiry.is_duplicate()),
+        (Cause::NoPartner, |inquiry| inquiry.is_without_partner()),
+    ];
+    // Results of different widths differ on every row, whatever else is true of it.
+    let mut tests = tests.into_iter().filter(|_| kind != DifferenceKind::ColumnCount);
+    tests.find(|(_, test)| test(&mut inquiry)).map(|(cause, _)| cause)
+}
+
+type Test = fn(&mut Inquiry<'_, '_>) -> bool;
+
+struct Inquiry<'s, 'a> {
+    oracle: &'s mut Oracle<'a>,
+    guide: &'s Guide<'s>,
+    state: &'s State,
+    outputs: &'s [Output; 2],
+    kind: DifferenceKind,
+}
+
+/// The query with some of its tokens replaced.
+fn respelled(sql: &str, spell: &dyn Fn(&[Token<'_>], usize) -> Option<String>) -> String {
+    let tokens = tokens::tokenize(sql);
+    tokens::spliced(sql, (0..tokens.len()).filter_map(|at| Some((tokens[at].range(), spell(&tokens, at)?))))
+}
+
+impl Inquiry<'_, '_> {
+    fn parts_in(&self, clauses: &[Clause]) -> bool {
+        (0..2)
+            .flat_map(|side| self.guide.model.parting_parts(side))
+            .any(|part| clauses.contains(&part.clause))
+    }
+
+    fn named_cells(&self) -> impl Iterator<Item = Cell> {
+        self.state.cells().filter(|cell| self.guide.scope.tables[cell.table].named[cell.column])
+    }
+
+    /// The common output on a changed witness, or `Err(true)` if they still differ there and `Err(false)`
+    /// if it is not valid.
+    fn output_after(&mut self, change: impl FnOnce(&mut State, &mut Random)) -> Result<Output, bool> {
+        let (mut changed, mut random) = (self.state.clone(), Random::seed_from_u64(0));
+        change(&mut changed, &mut random);
+        self.guide.repair(&mut changed, &mut random);
+        match self.oracle.judge(&changed) {
+            Verdict::Same([output, _]) => Ok(output),
+            verdict => Err(!matches!(verdict, Verdict::Rejected(_))),
+        }
+    }
+
+    fn output_with(&mut self, cell: Cell, value: Option<Value>) -> Result<Output, bool> {
+        let value = value.and_then(|value| self.guide.domain(cell).admit(&value)).ok_or(false)?;
+        self.output_after(|state, _| state[cell] = value)
+    }
+
+    fn common_output(&mut self, state: &State, texts: &[String; 2]) -> Option<Output> {
+        let comparison = self.oracle.problem.comparison;
+        let sandbox = self.oracle.sandbox();
+        sandbox.load(state).ok()?;
+        let [reference, candidate] = [sandbox.query(&texts[0]).ok()?, sandbox.query(&texts[1]).ok()?];
+        comparison.same(&reference, &candidate).then_some(reference)
+    }
+
+    /// Whether the queries agree on the witness once `from` is spelled `to` in both.
+    fn agree_with(&mut self, swaps: &[(&str, &str)]) -> bool {
+        let spell = |tokens: &[Token<'_>], at: usize| {
+            let is_plain = !tokens.get(at + 1).is_some_and(|next| next.is_any(&["ALL", "FROM"]));
+            swaps.iter().find(|(from, _)| is_plain && tokens[at].is(from)).map(|(_, to)| (*to).to_owned())
+        };
+        let originals = self.oracle.problem.texts();
+        let texts = originals.map(|sql| respelled(sql, &spell));
+        texts != originals && self.common_output(self.state, &texts).is_some()
+    }
+
+    fn is_integer_division(&mut self) -> bool {
+        self.agree_with(&[("/", "* 1.0 /")])
+    }
+
+    fn is_letter_case(&mut self) -> bool {
+        [str::to_ascii_lowercase, str::to_ascii_uppercase].into_iter().any(|fold| {
+            let mut folded = self.state.clone();
+            for cell in self.state.cells() {
+                self.state[cell].as_str().into_iter().for_each(|text| folded[cell] = Value::text(fold(text)));
+            }
+            let spell = |tokens: &[Token<'_>], at: usize| {
+                let is_format = at > 1 && tokens[at - 2].is_any(&["strftime", "printf", "format"]);
+                let is_text = tokens[at].kind == TokenKind::String || tokens[at].text.starts_with('"');
+                (is_text && !is_format).then(|| fold(tokens[at].text))
+            };
+            let originals = self.oracle.problem.texts();
+            let texts = originals.map(|sql| respelled(sql, &spell));
+            // Agreement counts only if a row still gets through.
+            (folded != *self.state || texts != originals)
+                && self.common_output(&folded, &texts).is_some_and(|output| {
+                    !output.is_empty()
+                        && Some(output) != self.common_output(&self.guide.scope.empty_state(), &texts)
+                })
+        })
+    }
+
+    fn is_boundary(&mut self) -> bool {
+        let model = self.guide.model;
+        let ranges =
+            model.atoms.iter().filter(|atom| atom.is_range() && model.is_parting(atom)).collect_vec();
+        let columns =
+            |atom: &Atom| atom.slots.iter().map(|&slot| model.column_of(slot)).sorted().collect_vec();
+        let has_counterpart = |atom: &&&Atom| {
+            ranges.iter().any(|other| other.side != atom.side && columns(other) == columns(atom))
+        };
+        let compared = ranges.iter().filter(has_counterpart).map(|atom| columns(atom)).collect_vec();
+        if compared.is_empty() {
+            return false;
+        }
+        let cells = self.named_cells().filter(|cell| compared.iter().flatten().contains(&cell.column_id()));
+        cells.take(TRIES).collect_vec().into_iter().any(|cell| {
+            [2.0, -2.0]
+                .into_iter()
+                .all(|by| self.output_with(cell, line::moved(&self.state[cell], by)).is_ok())
+        }) || self.agree_with(&[("<", "<="), (">", ">=")])
+    }
+
+    fn is_null(&mut self) -> bool {
+        let nulls = self.named_cells().filter(|&cell| self.state[cell].is_null()).take(TRIES).collect_vec();
+        nulls.into_iter().any(|cell| {
+            let results = [0, 1, 5].map(|nth| self.output_with(cell, Some(self.guide.domain(cell).nth(nth))));
+            results.iter().any(Result::is_ok) && !results.contains(&Err(true))
+        })
+    }
+
+    /// Each row that a query joins to another table, with the column joined to and the rows that match there.
+    fn partners(&self) -> Vec<(Cell, ColumnId, Vec<usize>)> {
+        let model = self.guide.model;
+        let joins = model.atoms.iter().filter(|atom| atom.side.is_some()).filter_map(Atom::as_equality);
+        let ends =
+            joins.map(|slots| slots.map(|slot| model.column_of(slot))).flat_map(|[a, b]| [(a, b), (b, a)]);
+        let mut partners = Vec::new();
+        for (own, other) in ends.filter(|(own, other)| own != other).unique() {
+            for cell in (0..self.state.tables[own.table].len()).take(TRIES).map(|row| own.in_row(row)) {
+                let twins =
+                    self.guide.twins(self.state, cell).into_iter().filter(|twin| twin.column_id() == other);
+                partners.push((cell, other, twins.map(|twin| twin.row).collect()));
+            }
+        }
+        partners
+    }
+
+    /// One query is blind to a second partner, and without it the other agrees.
+    fn is_fan_out(&mut self) -> bool {
+        let comparison = self.oracle.problem.comparison;
+        let is_possible =
+            self.parts_in(&[Clause::Distinct, Clause::From, Clause::GroupBy, Clause::SetOperation])
+                && !self.parts_in(&[Clause::Limit]);
+        let is_inflated = |once: &Output, twice: &Output| {
+            let grew = |(once, twice): (&Value, &Value)| {
+                once == twice || once.as_f64().zip(twice.as_f64()).is_some()
+            };
+            (once.len() == twice.len() && once.values.iter().zip(&twice.values).all(grew))
+                || (once.len() < twice.len() && comparison.kind(once, twice) == DifferenceKind::Duplicates)
+        };
+        is_possible
+            && self.partners().into_iter().filter(|(.., rows)| rows.len() > 1).take(TRIES).any(
+                |(_, other, rows)| {
+                    let once = self.output_after(|state, _| drop(state.tables[other.table].remove(rows[1])));
+                    once.is_ok_and(|once| {
+                        (0..2).any(|side| {
+                            comparison.same(&once, &self.outputs[side])
+                                && is_inflated(&once, &self.outputs[1 - side])
+                        }) && !self.repeat_their_own_value(other.table, &rows, &once)
+                    })
+                },
+            )
+    }
+
+    /// Whether two partners only count double because they are alike, and not because they share a row.
+    fn repeat_their_own_value(&mut self, table: usize, rows: &[usize], once: &Output) -> bool {
+        let (guide, state) = (self.guide, self.state);
+        let shown = guide.shown.iter().filter(|id| id.table == table);
+        shown.filter(|id| state[id.in_row(rows[0])] == state[id.in_row(rows[1])]).any(|&id| {
+            let fresh = guide.domains[id].fresh(0, state.values(id));
+            self.output_with(id.in_row(rows[1]), Some(fresh)).is_ok_and(|output| output != *once)
+        })
+    }
+
+    fn is_duplicate(&mut self) -> bool {
+        if self.agree_with(&[("DISTINCT", ""), ("UNION", "UNION ALL")]) {
+            return true;
+        }
+        if !self.parts_in(&[Clause::Distinct, Clause::GroupBy, Clause::SetOperation])
+            || self.parts_in(&[Clause::Limit])
+        {
+            return false;
+        }
+        let is_repeat =
+            |&cell: &Cell| self.state.values(cell.column_id()).take(cell.row).contains(&self.state[cell]);
+        let repeats = self.named_cells().filter(is_repeat).take(TRIES).collect_vec();
+        self.kind == DifferenceKind::Duplicates
+            || repeats.into_iter().any(|cell| {
+                let fresh = self.guide.domain(cell).fresh(0, self.state.values(cell.column_id()));
+                let rows = self.outputs.iter().map(Output::len).max();
+                self.output_with(cell, Some(fresh))
+                    .is_ok_and(|output| Some(output.len()) == rows && output.len() > 1)
+            })
+    }
+
+    fn is_without_partner(&mut self) -> bool {
+        let (guide, state) = (self.guide, self.state);
+        let is_lone =
+            |(cell, _, rows): &(Cell, ColumnId, Vec<usize>)| rows.is_empty() && !state[*cell].is_null();
+        self.parts_in(&[Clause::From])
+            && self.partners().into_iter().filter(is_lone).take(TRIES).any(|(cell, other, _)| {
+                let Some(key) = guide.domains[other].admit(&state[cell]) else { return false };
+                let partnered = self.output_after(|state, random| {
+                    guide.push_lawful_row(state, other.table, &[(other.column, key)], random);
+                });
+                partnered.is_ok_and(|output| !output.is_empty())
+            })
+    }
+}

@@ -1,0 +1,14 @@
+//! What a check leaves behind: its report, the fixture that shows a finding, and the replay of both.
+
+mod fixture;
+mod replay;
+mod report;
+mod wording;
+
+pub use fixture::{CASES_FOLDER, FIXTURE_FILE, Fixture, fixture_path};
+pub use replay::{Replay, replay, replay_within};
+pub use report::{
+    Attribution, CaseReport, Difference, OriginalState, QueryError, QueryOutput, SCHEMA_VERSION, Status,
+    TieBreaks, Ties, Timing, Validity,
+};
+pub use wording::{counted, difference_summary, headline};

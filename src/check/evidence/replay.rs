@@ -1,0 +1,127 @@
+//! Rebuilds a fixture in a private database and checks it against its report.
+
+use std::path::{Component, Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::report::{CaseReport, QueryOutput, SCHEMA_VERSION};
+use crate::check::options::Options;
+use crate::check::search::Side;
+use crate::data::compare::{Compare, Comparison};
+use crate::data::state::{Output, TableRows};
+use crate::engine::{self, Limits, Source};
+use crate::support::error::{Error, Result};
+use crate::support::text_file;
+use crate::support::worker;
+
+/// Whether a fixture still shows what its report says.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Replay {
+    /// True if there is no mismatch.
+    pub reproduced: bool,
+    /// Each way in which the fixture departs from the report.
+    pub mismatches: Vec<String>,
+}
+
+/// Replays a `case_report.json` with the fixture that it names, or with another.
+///
+/// It needs no source database. Both files are untrusted.
+pub fn replay(report: impl AsRef<Path>, fixture: Option<&Path>) -> Result<Replay> {
+    let report = report.as_ref();
+    worker::deep(|| replay_within(report, fixture, &Options::default())).map(|(_, replay)| replay)
+}
+
+/// Takes only the limits from `options`.
+pub fn replay_within(path: &Path, fixture: Option<&Path>, options: &Options) -> Result<(CaseReport, Replay)> {
+    let report = read_report(path)?;
+    let Some(named) = &report.fixture else {
+        return Err(Error::input(
+            path.display(),
+            format!("there is nothing to replay: the status is {}", report.status),
+        ));
+    };
+    let fixture = fixture.map_or_else(|| beside(path, named), |given| Ok(given.to_owned()))?;
+    let limits =
+        options.clone().now(&report.now).limits().map_err(|error| Error::input(path.display(), error))?;
+    let mismatches =
+        mismatches(&report, &fixture.display().to_string(), &engine::read_script(&fixture)?, limits);
+    Ok((report, Replay { reproduced: mismatches.is_empty(), mismatches }))
+}
+
+fn read_report(path: &Path) -> Result<CaseReport> {
+    let bad = |cause: String| Error::input(path.display(), cause);
+    let document: serde_json::Value = serde_json::from_str(&text_file::read(path)?)
+        .map_err(|error| bad(format!("not valid JSON: {error}")))?;
+    if document.get("cases").is_some() {
+        return Err(bad(
+            "this is a suite's report; replay a case_report.json from its cases folder".to_owned()
+        ));
+    }
+    if let Some(version) = document["schema_version"].as_str().filter(|&version| version != SCHEMA_VERSION) {
+        return Err(bad(format!(
+            "its format is version {version}, and this isitright reads {SCHEMA_VERSION}"
+        )));
+    }
+    serde_json::from_value(document).map_err(|error| bad(format!("not a case report: {error}")))
+}
+
+fn beside(report: &Path, fixture: &str) -> Result<PathBuf> {
+    let outside = || {
+        Error::input(
+            report.display(),
+            format!("its fixture, {fixture}, lies outside its folder; name the file with --fixture"),
+        )
+    };
+    if !Path::new(fixture).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        return Err(outside());
+    }
+    // A link could lead out too.
+    let (folder, path) = (report.with_file_name("."), report.with_file_name("").join(fixture));
+    match (folder.canonicalize(), path.canonicalize()) {
+        (Ok(folder), Ok(real)) if !real.starts_with(&folder) => Err(outside()),
+        _ => Ok(path),
+    }
+}
+
+fn mismatches(report: &CaseReport, name: &str, script: &str, limits: Limits) -> Vec<String> {
+    let fresh = match Source::from_script(name, script, limits) {
+        Ok(fresh) => fresh,
+        Err(error) => return vec![format!("the fixture does not load: {error}")],
+    };
+    let in_place = Comparison { any_column_order: false, rule: Compare::Strict, ..report.comparison };
+    let recorded = [&report.reference_output, &report.candidate_output]
+        .map(|output| output.as_ref().map(QueryOutput::to_output));
+    let mut mismatches: Vec<String> =
+        report.witness.iter().filter_map(|table| other_rows(&fresh, table)).collect();
+    let mut outputs = Vec::new();
+    for ((side, sql), recorded) in
+        Side::BOTH.into_iter().zip([&report.reference_sql, &report.candidate_sql]).zip(recorded)
+    {
+        let result = fresh.vet_and_run(&report.comparison.rule.edited(sql, side == Side::Candidate));
+        let failed =
+            report.error.as_ref().filter(|error| error.side == Some(side)).map(|error| error.category);
+        match (result, recorded) {
+            (Ok(output), Some(recorded)) if in_place.same(&output, &recorded) => outputs.push(output),
+            (Ok(_), _) => mismatches.push(format!("the {side} does not return its recorded output")),
+            (Err(failure), None) if failed == Some(failure.category) => {}
+            (Err(failure), _) => mismatches.push(format!("the {side} fails: {failure}")),
+        }
+    }
+    if matches!(&outputs[..], [reference, candidate] if report.comparison.same(reference, candidate)) {
+        mismatches.push("the two outputs do not differ".to_owned());
+    }
+    mismatches
+}
+
+fn other_rows(fresh: &Source, table: &TableRows) -> Option<String> {
+    let is_same = |found: Output| {
+        let recorded = Output::from_rows(table.columns.len(), table.rows.iter().map(Vec::as_slice));
+        found.len() == table.rows.len()
+            && (table.columns.is_empty()
+                || crate::data::compare::sorted(&found) == crate::data::compare::sorted(&recorded))
+    };
+    let found = fresh.vet_and_run(&engine::select_all(&table.name, &table.columns));
+    (!found.is_ok_and(is_same)).then(|| format!("the table {} does not hold its recorded rows", table.name))
+}

@@ -1,0 +1,114 @@
+//! The sentences of a report.
+
+use super::report::{CaseReport, Status, Validity};
+use crate::check::cause::Cause;
+use crate::check::search::Stop;
+use crate::data::compare::DifferenceKind;
+use crate::data::state::Output;
+
+/// `1 row`, `2 rows`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn headline(report: &CaseReport) -> String {
+    let database = match report.witness.iter().map(|table| table.rows.len()).sum() {
+        0 => "an empty database".to_owned(),
+        rows => format!("a database of {}", counted(rows, "row")),
+    };
+    let search = &report.search;
+    let text = match (report.status, &report.error) {
+        (Status::CounterexampleFound, _) if report.validity == Some(Validity::ObservedOnly) => {
+            format!(
+                "Counterexample found: the queries differ on {database}, taken from supplied rows that are not valid"
+            )
+        }
+        (Status::CounterexampleFound, _) => format!("Counterexample found: the queries differ on {database}"),
+        (Status::TieDependent, _) => {
+            format!(
+                "Tie-dependent: the queries differ on {database}, but only by a choice that SQL leaves open"
+            )
+        }
+        (Status::Abstained, _) => format!(
+            "Abstained: {}",
+            report.abstention.as_deref().filter(|reason| !reason.is_empty()).unwrap_or("no reason was given")
+        ),
+        (status, Some(error)) => {
+            let subject = error.side.map_or("the queries".to_owned(), |side| format!("the {side}"));
+            match status {
+                Status::Refused => format!("Refused: {subject} {}", error.message),
+                Status::Unsupported => format!("Unsupported: {subject} cannot be checked: {}", error.message),
+                _ if report.fixture.is_some() => {
+                    format!("Query error: {subject} fails on {database}: {}", error.message)
+                }
+                _ => format!("Query error: {subject} cannot be run: {}", error.message),
+            }
+        }
+        (Status::AgreementOnTestedStates, _) if search.states_with_rows == 0 => {
+            "No difference found on the supplied rows; no generated state gave rows".to_owned()
+        }
+        (Status::AgreementOnTestedStates, _) => format!(
+            "No difference found on {}, of which {} gave rows",
+            counted(search.states_tested, "tested state"),
+            search.states_with_rows
+        ),
+        _ => format!("Inconclusive: {}", why_inconclusive(report)),
+    };
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn why_inconclusive(report: &CaseReport) -> String {
+    let search = &report.search;
+    let commonest = search.rejections.iter().max_by_key(|(_, count)| **count);
+    match commonest.filter(|(_, count)| **count >= search.states_tested) {
+        _ if report.original_state.outputs_match == Some(false) => {
+            "the outputs differ on the supplied rows, but no small witness of that could be confirmed"
+                .to_owned()
+        }
+        _ if search.stopped == Stop::Unconfirmed => {
+            "the outputs differed on some states, but none could be confirmed".to_owned()
+        }
+        Some((reason, _)) => format!("the states that were tried were rejected ({reason})"),
+        None if search.states_tested == 0 => "no state was tested".to_owned(),
+        None => format!(
+            "no row passed either query's joins and filters on {}",
+            counted(search.states_tested, "tested state")
+        ),
+    }
+}
+
+pub fn difference_summary(
+    kind: DifferenceKind,
+    cause: Option<Cause>,
+    [reference, candidate]: &[Output; 2],
+) -> String {
+    let sizes = format!("{} against the reference's {}", counted(candidate.len(), "row"), reference.len());
+    let what = match kind {
+        DifferenceKind::ColumnCount => {
+            format!(
+                "The candidate returns {} against the reference's {}.",
+                counted(candidate.width, "column"),
+                reference.width
+            )
+        }
+        DifferenceKind::ColumnOrder => "The candidate returns the same columns in another order.".to_owned(),
+        DifferenceKind::Duplicates => {
+            format!("The same rows come out, but not as often: the candidate returns {sizes}.")
+        }
+        DifferenceKind::MissingRows => format!("The candidate misses rows: it returns {sizes}."),
+        DifferenceKind::ExtraRows => format!("The candidate has extra rows: it returns {sizes}."),
+        DifferenceKind::Values => "The queries return different values.".to_owned(),
+        DifferenceKind::RowOrder => "The same rows come out in a different order.".to_owned(),
+    };
+    let why = match cause {
+        None | Some(Cause::Order) => return what,
+        Some(Cause::Null) => "a NULL, which they treat differently",
+        Some(Cause::Duplicate) => "a repeated value, which only one of them merges",
+        Some(Cause::FanOut) => "a fan-out join, which repeats a row for each of its partners",
+        Some(Cause::Boundary) => "a value on the boundary of a comparison",
+        Some(Cause::NoPartner) => "a row without a partner in a join",
+        Some(Cause::LetterCase) => "letter case",
+        Some(Cause::IntegerDivision) => "integer division, which drops the remainder",
+    };
+    format!("{what} The cause is {why}.")
+}

@@ -1,0 +1,136 @@
+//! A JSON Schema over a whole state.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::expanse;
+use super::outline::Outline;
+use crate::data::state::TableRows;
+use crate::data::value::Value;
+use crate::engine::Source;
+use crate::sql::closure::Catalog;
+use crate::support::error::{Error, Result};
+
+pub struct Constraints {
+    pub name: String,
+    pub text: String,
+    validator: jsonschema::Validator,
+    outline: Outline,
+    /// Top-level members that are not keywords of JSON Schema as we use it.
+    other_members: Vec<String>,
+}
+
+impl Constraints {
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let bad = |cause: String| Error::input(name, cause);
+        let is_json =
+            name.ends_with(".json") || (text.trim_start().starts_with('{') && !name.ends_with("ml"));
+        let document: Json = match is_json {
+            true => serde_json::from_str(text).map_err(|error| bad(format!("not valid JSON: {error}")))?,
+            false if expanse::is_too_deep(text) => {
+                return Err(bad("it passes the limit of 128 levels of nesting".to_owned()));
+            }
+            false => serde_norway::from_str(text).map_err(|error| bad(format!("not valid YAML: {error}")))?,
+        };
+        let members =
+            document.as_object().ok_or_else(|| bad("a JSON Schema must be an object".to_owned()))?;
+        expanse::check_references(&document).map_err(bad)?;
+        let validator = jsonschema::options()
+            .with_draft(jsonschema::Draft::Draft202012)
+            .should_validate_formats(true)
+            .offline()
+            .build(&document)
+            .map_err(|error| {
+                bad(format!("not a valid JSON Schema at #{}: {error}", error.instance_path()))
+            })?;
+        let is_keyword = |member: &str| {
+            ["type", "title", "description", "properties", "required", "examples"].contains(&member)
+        };
+        let other_members = members.keys().filter(|member| !is_keyword(member)).cloned().collect();
+        Ok(Self {
+            name: name.to_owned(),
+            text: text.to_owned(),
+            validator,
+            outline: Outline::of(&document).map_err(bad)?,
+            other_members,
+        })
+    }
+
+    /// A rule about a name that the state lacks would hold without ever being applied.
+    pub fn check_names(&self, source: &Source) -> Result<()> {
+        let bad = |cause: String| Err(Error::input(&self.name, cause));
+        let missing = |what: String, spelled: Option<&str>| match spelled {
+            Some(spelled) => bad(format!("{what} is spelled {spelled} in the database")),
+            None => bad(format!("{what} is not in the database")),
+        };
+        if let Some(table) = self
+            .other_members
+            .iter()
+            .find(|member| source.table_names().into_iter().any(|name| name == *member))
+        {
+            return bad(format!("the rules for the table {table} must go under \"properties\""));
+        }
+        for (name, rules) in &self.outline.tables {
+            let spelled = source.table_names().into_iter().find(|spelled| spelled.eq_ignore_ascii_case(name));
+            if spelled != Some(name) {
+                return missing(format!("the table {name}"), spelled);
+            }
+            let Some(Ok(table)) = source.table(name) else { continue };
+            for column in rules.columns.keys() {
+                let spelled = table.column_named(column).map(|at| table.columns[at].name.as_str());
+                if spelled != Some(column) {
+                    return missing(format!("the column {name}.{column}"), spelled);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn objection(&self, tables: &[TableRows]) -> Option<String> {
+        let rows = |table: &TableRows| {
+            let row = |row: &Vec<Value>| {
+                Json::Object(table.columns.iter().cloned().zip(row.iter().map(as_json)).collect())
+            };
+            (table.name.clone(), table.rows.iter().map(row).collect())
+        };
+        let state = Json::Object(tables.iter().map(rows).collect::<Map<_, _>>());
+        Some(format!("constraints: #{}", self.validator.validate(&state).err()?.schema_path()))
+    }
+
+    /// Whether the rules for this one column allow the value, whatever the rest of the state.
+    pub fn allows(&self, table: &str, column: &str, value: &Value) -> bool {
+        let state = json!({ table: [{ column: as_json(value) }] });
+        let mut errors = self.validator.iter_errors(&state);
+        // A condition on another column holds for a row that lacks it, so what follows from one says nothing here.
+        let is_conditional = |path: &str| path.split('/').any(|step| step == "then" || step == "else");
+        // Only an error about the value itself has a path of three steps: table, row and column.
+        !errors.any(|error| {
+            error.instance_path().as_str().matches('/').count() == 3
+                && !is_conditional(error.schema_path().as_str())
+        })
+    }
+
+    /// Values at and inside the edges of a column's rules.
+    pub fn suggestions(&self, table: &str, column: &str) -> &[Value] {
+        self.outline.tables.get(table).and_then(|rules| rules.columns.get(column)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The tables that may not be empty, and how many rows each needs.
+    pub fn least_rows(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.outline
+            .tables
+            .iter()
+            .map(|(name, rules)| (name.as_str(), rules.least_rows))
+            .filter(|&(_, rows)| rows > 0)
+    }
+}
+
+/// A value as the rules see it.
+pub fn as_json(value: &Value) -> Json {
+    match value {
+        Value::Null => Json::Null,
+        Value::Integer(number) => json!(number),
+        Value::Real(number) => json!(number.clamp(f64::MIN, f64::MAX)),
+        Value::Text(bytes) => json!(String::from_utf8_lossy(bytes)),
+        Value::Blob(bytes) => json!(hex::encode(bytes)),
+    }
+}

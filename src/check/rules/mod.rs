@@ -1,0 +1,168 @@
+//! What a state must satisfy beyond its schema: a JSON Schema, assertions and a callback.
+
+mod constraints;
+mod expanse;
+mod facts;
+mod outline;
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+pub use constraints::{Constraints, as_json};
+pub use facts::{Informed, Reading};
+
+use crate::data::state::TableRows;
+use crate::engine::{Source, Vetted};
+use crate::sql::tokens;
+use crate::support::error::{Error, Result};
+use crate::support::text_file;
+
+type Validator = dyn Fn(&[TableRows]) -> std::result::Result<(), String> + Send + Sync;
+
+/// What is true of the user's data but not declared in its schema. States that break a rule are never findings.
+///
+/// ```
+/// let rules = isitright::Rules::new()
+///     .assertions("prices", "SELECT * FROM product WHERE cents <= 0")?
+///     .validator(|tables| match tables.iter().all(|table| table.rows.len() < 100) {
+///         true => Ok(()),
+///         false => Err("a table is too large".to_owned()),
+///     });
+/// # Ok::<(), isitright::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Rules {
+    pub(crate) constraints: Option<Arc<Constraints>>,
+    assertions: Option<Arc<[Assertion]>>,
+    validator: Option<Arc<Validator>>,
+}
+
+struct Assertion {
+    file: String,
+    line: usize,
+    sql: String,
+    /// Read once SQLite has prepared it.
+    reading: OnceLock<Reading>,
+}
+
+/// An assertion that the source's schema can run.
+pub struct VettedAssertion {
+    /// What a state that breaks it is counted as.
+    pub reason: String,
+    pub query: Vetted,
+    pub reading: Reading,
+}
+
+impl Rules {
+    /// No rules.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a JSON Schema, in JSON or YAML, of `{"table": [{"column": value}]}`. Errors call it `name`.
+    pub fn constraints(mut self, name: &str, text: &str) -> Result<Self> {
+        self.constraints = Some(Arc::new(Constraints::parse(name, text)?));
+        Ok(self)
+    }
+
+    /// Reads [`Rules::constraints`] from a file.
+    pub fn constraints_file(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.constraints(&path.as_ref().display().to_string(), &text_file::read(path.as_ref())?)
+    }
+
+    /// Sets SELECT statements that must each return no row. Errors call them `name`.
+    pub fn assertions(mut self, name: &str, text: &str) -> Result<Self> {
+        let (mut line, mut counted) = (1, 0);
+        let assertion = |statement: tokens::Statement<'_>| {
+            line += tokens::line_of(&text[counted..], statement.start - counted) - 1;
+            counted = statement.start;
+            Assertion {
+                file: name.to_owned(),
+                line,
+                sql: statement.text.to_owned(),
+                reading: OnceLock::new(),
+            }
+        };
+        let assertions: Arc<[Assertion]> = tokens::statements(text).map(assertion).collect();
+        if assertions.is_empty() {
+            return Err(Error::input(name, "there is no assertion in it"));
+        }
+        self.assertions = Some(assertions);
+        Ok(self)
+    }
+
+    /// Reads [`Rules::assertions`] from a file.
+    pub fn assertions_file(self, path: impl AsRef<Path>) -> Result<Self> {
+        self.assertions(&path.as_ref().display().to_string(), &text_file::read(path.as_ref())?)
+    }
+
+    /// Sets a trusted callback. It sees every table and column of each state, and may reject the state
+    /// with a reason, under which the report counts it.
+    pub fn validator(
+        mut self,
+        validator: impl Fn(&[TableRows]) -> std::result::Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        self.validator = Some(Arc::new(validator));
+        self
+    }
+
+    pub(crate) fn with_files(
+        mut self,
+        constraints: Option<&Path>,
+        assertions: Option<&Path>,
+    ) -> Result<Self> {
+        if let Some(path) = constraints {
+            self = self.constraints_file(path)?;
+        }
+        assertions.map_or(Ok(self.clone()), |path| self.assertions_file(path))
+    }
+
+    /// The text of the constraints and of the assertions.
+    pub(crate) fn as_text(&self) -> (Option<String>, Option<String>) {
+        let script = |all: &Arc<[Assertion]>| all.iter().map(|own| format!("{};\n", own.sql)).collect();
+        (self.constraints.as_ref().map(|own| own.text.clone()), self.assertions.as_ref().map(script))
+    }
+
+    /// The files that they were read from, or the names that their texts were given.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> + Clone {
+        let assertions = self.assertions.as_ref().and_then(|all| all.first()).map(|first| &first.file);
+        self.constraints.as_ref().map(|own| &own.name).into_iter().chain(assertions).map(Path::new)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.assertions.is_none() && !self.see_whole_rows()
+    }
+
+    pub(crate) fn see_whole_rows(&self) -> bool {
+        self.constraints.is_some() || self.validator.is_some()
+    }
+
+    /// Checks the rules against the database that they are meant for.
+    pub(crate) fn vet(&self, source: &Source) -> Result<Vec<VettedAssertion>> {
+        if let Some(constraints) = &self.constraints {
+            constraints.check_names(source)?;
+        }
+        let vet = |Assertion { file, line, sql, reading }: &Assertion| {
+            let query = source.vet(sql).map_err(|failure| Error::at_line(file, *line, failure))?;
+            let reading = reading.get_or_init(|| Reading::of(sql)).clone();
+            Ok(VettedAssertion { reason: format!("assertion at line {line}"), query, reading })
+        };
+        self.assertions.iter().flat_map(|assertions| assertions.iter()).map(vet).collect()
+    }
+
+    /// Why the JSON Schema or the callback rejects these tables, if one does.
+    pub(crate) fn objection(&self, tables: &[TableRows]) -> Option<String> {
+        let by_callback = || Some(format!("validator: {}", self.validator.as_ref()?(tables).err()?));
+        self.constraints.as_ref().and_then(|constraints| constraints.objection(tables)).or_else(by_callback)
+    }
+}
+
+impl std::fmt::Debug for Rules {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Rules")
+            .field("constraints", &self.constraints.is_some())
+            .field("assertions", &self.assertions.as_ref().map_or(0, |assertions| assertions.len()))
+            .field("validator", &self.validator.is_some())
+            .finish()
+    }
+}

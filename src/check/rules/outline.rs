@@ -1,0 +1,178 @@
+//! Reads a JSON Schema for the tables and columns that it names, and for values that it is likely to allow.
+
+use std::collections::{BTreeMap, HashSet};
+
+use rand::prelude::*;
+use rand_chacha::ChaCha8Rng;
+use serde_json::Value as Json;
+
+use crate::data::value::Value;
+
+/// Text longer than this is not worth suggesting.
+const LONGEST: u64 = 5_000;
+/// How many matches of a pattern are suggested. A unique column can have no more rows, unless it ends in digits.
+const SAMPLES: usize = 24;
+
+#[derive(Default)]
+pub struct Outline {
+    pub tables: BTreeMap<String, TableOutline>,
+}
+
+#[derive(Default)]
+pub struct TableOutline {
+    pub least_rows: usize,
+    /// Suggested values for each column that is named.
+    pub columns: BTreeMap<String, Vec<Value>>,
+}
+
+/// What a subschema describes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Subject<'a> {
+    State,
+    Table(&'a str),
+    Row(&'a str),
+    Cell(&'a str, &'a str),
+}
+
+impl Outline {
+    pub fn of(document: &Json) -> Result<Self, String> {
+        let mut outline = Self::default();
+        let (mut pending, mut seen) = (vec![(document, Subject::State)], HashSet::new());
+        while let Some((schema, subject)) = pending.pop() {
+            if !seen.insert((std::ptr::from_ref(schema), subject)) {
+                continue;
+            }
+            let target =
+                schema["$ref"].as_str().and_then(|target| document.pointer(target.strip_prefix('#')?));
+            let alongside = under(schema, &["allOf", "anyOf", "oneOf", "not", "if", "then", "else"]);
+            let dependent = members(&schema["dependentSchemas"]).map(|(_, inner)| inner);
+            pending.extend(alongside.chain(dependent).chain(target).map(|inner| (inner, subject)));
+            outline.read(schema, subject, &mut pending)?;
+        }
+        Ok(outline)
+    }
+
+    fn table(&mut self, name: &str) -> &mut TableOutline {
+        self.tables.entry(name.to_owned()).or_default()
+    }
+
+    fn read<'a>(
+        &mut self,
+        schema: &'a Json,
+        subject: Subject<'a>,
+        pending: &mut Vec<(&'a Json, Subject<'a>)>,
+    ) -> Result<(), String> {
+        let required = under(schema, &["required"]).filter_map(Json::as_str).map(|name| (name, &Json::Null));
+        let named = members(&schema["properties"]).chain(required);
+        match subject {
+            Subject::State => pending.extend(named.map(|(table, inner)| (inner, Subject::Table(table)))),
+            Subject::Table(table) => {
+                if schema.get("properties").is_some() {
+                    return Err(format!(
+                        "the table {table} is an array of rows: its columns go under \"items\""
+                    ));
+                }
+                let least = schema["minItems"].as_u64().unwrap_or(schema.get("contains").is_some().into());
+                self.table(table).least_rows = self.table(table).least_rows.max(least.min(LONGEST) as usize);
+                pending.extend(
+                    under(schema, &["items", "prefixItems", "contains"])
+                        .map(|row| (row, Subject::Row(table))),
+                );
+            }
+            Subject::Row(table) => {
+                pending.extend(named.map(|(column, inner)| (inner, Subject::Cell(table, column))))
+            }
+            Subject::Cell(table, column) => {
+                self.table(table).columns.entry(column.to_owned()).or_default().extend(suggestions(schema));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn members(object: &Json) -> impl Iterator<Item = (&str, &Json)> {
+    object.as_object().into_iter().flatten().map(|(name, inner)| (name.as_str(), inner))
+}
+
+/// What stands under each of some keywords, singly or in a list.
+fn under<'a>(schema: &'a Json, keywords: &'static [&str]) -> impl Iterator<Item = &'a Json> {
+    let listed = |found: &'a Json| found.as_array().map_or(std::slice::from_ref(found), Vec::as_slice);
+    keywords.iter().filter_map(|keyword| schema.get(keyword)).flat_map(listed)
+}
+
+fn suggestions(schema: &Json) -> Vec<Value> {
+    let mut values: Vec<Value> =
+        under(schema, &["enum", "const", "examples", "default"]).filter_map(as_value).collect();
+    let bounds = under(schema, &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
+    let bounds: Vec<&Json> = bounds.collect();
+    // A real has too few digits to step from a large integer.
+    for large in
+        bounds.iter().filter_map(|bound| bound.as_i64()).filter(|bound| bound.unsigned_abs() > 1 << 52)
+    {
+        values.extend([0, 1, -1, 2, -2].map(|steps| Value::Integer(large.saturating_add(steps))));
+    }
+    let bounds: Vec<f64> = bounds.into_iter().filter_map(Json::as_f64).collect();
+    let step = schema["multipleOf"].as_f64();
+    let middle = (bounds.len() == 2).then(|| bounds[0].midpoint(bounds[1]));
+    for anchor in bounds.iter().copied().chain(middle).chain(step.map(|_| 0.0)) {
+        let anchor = step.map_or(anchor, |step| (anchor / step).round() * step);
+        values.extend(
+            [0.0, 1.0, -1.0, 2.0, -2.0].map(|steps| Value::number(anchor + steps * step.unwrap_or(1.0))),
+        );
+    }
+    let lengths: Vec<u64> = under(schema, &["minLength", "maxLength"]).filter_map(Json::as_u64).collect();
+    for &length in lengths.iter().filter(|&&length| length <= LONGEST) {
+        values.extend(["a", "b", "c"].map(|letter| Value::text(letter.repeat(length as usize))));
+    }
+    let least = schema["minLength"].as_u64().unwrap_or(0).min(LONGEST) as u32;
+    let patterns = [schema["pattern"].as_str(), schema["format"].as_str().and_then(pattern_of_format)];
+    values.extend(patterns.into_iter().flatten().flat_map(|pattern| matches_of(pattern, least)));
+    values
+}
+
+fn as_value(json: &Json) -> Option<Value> {
+    match json {
+        Json::Number(number) => number.as_i64().map(Value::Integer).or(number.as_f64().map(Value::Real)),
+        Json::String(text) => Some(Value::text(text)),
+        _ => None,
+    }
+}
+
+fn pattern_of_format(format: &str) -> Option<&'static str> {
+    Some(match format {
+        "date" => "20[0-2][0-9]-0[1-9]-[01][1-9]",
+        "time" => "[01][0-9]:[0-5][0-9]:00Z",
+        "date-time" => "20[0-2][0-9]-0[1-9]-[01][1-9]T[01][0-9]:00:00Z",
+        "duration" => "P[1-9]D",
+        "email" | "idn-email" => "[a-z]{1,3}@example\\.com",
+        "hostname" | "idn-hostname" => "[a-z]{1,3}\\.example\\.com",
+        "uri" | "iri" | "uri-reference" | "iri-reference" => "https://example\\.com/[a-z]{1,3}",
+        "ipv4" => "192\\.0\\.2\\.[1-9][0-9]",
+        "ipv6" => "2001:db8::[1-9][0-9]",
+        "uuid" => "00000000-0000-4000-8000-000000000[0-9]{3}",
+        "json-pointer" => "/[a-z]{1,3}",
+        _ => return None,
+    })
+}
+
+/// Some strings that match a pattern, the same ones on every run.
+fn matches_of(pattern: &str, least_length: u32) -> Vec<Value> {
+    // The generator has no anchors, and in JSON Schema the short classes are ASCII only.
+    let body = pattern.strip_prefix('^').unwrap_or(pattern).replace("$|^", "|");
+    let body = body.strip_suffix('$').filter(|rest| !rest.ends_with('\\')).unwrap_or(&body);
+    let parse =
+        |unicode| regex_syntax::ParserBuilder::new().unicode(unicode).utf8(unicode).build().parse(body).ok();
+    let compile = |tree| rand_regex::Regex::with_hir(tree, 3 + 2 * least_length).ok();
+    let Some(generator) = parse(false).or_else(|| parse(true)).and_then(compile) else { return Vec::new() };
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut sample = || {
+        let bytes: Vec<u8> = random.sample(&generator);
+        // A negated class or a dot allows any byte; letters are as good and can be read.
+        let readable = |&byte: &u8| {
+            char::from(if byte.is_ascii_graphic() || byte == b' ' { byte } else { b'a' + byte % 26 })
+        };
+        let text = String::from_utf8(bytes.clone()).ok().filter(|text| !text.contains(char::is_control));
+        Value::text(text.unwrap_or_else(|| bytes.iter().map(readable).collect()))
+    };
+    (0..SAMPLES).map(|_| sample()).collect()
+}

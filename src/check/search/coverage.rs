@@ -1,0 +1,140 @@
+//! What the states have shown so far: shapes of results, truth values of predicates, distances from boundaries.
+
+use std::hash::BuildHasher;
+
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::guide::Guide;
+use crate::data::state::{Output, State};
+use crate::engine::{Handle, Sandbox, Sighting};
+use crate::sql::query::{Model, watch};
+
+/// The state that brought a comparison's sides closest, while they have never met.
+pub struct Approach {
+    pub mark: usize,
+    pub gap: f64,
+    pub state: State,
+}
+
+#[derive(Hash)]
+enum Feature {
+    Length(u32),
+    /// The number of rows that came out, beside the number that went in.
+    Sizes([u32; 2]),
+    Null {
+        column: usize,
+        rows: u32,
+    },
+    Repeat {
+        column: usize,
+        rows: u32,
+    },
+    Predicate {
+        mark: usize,
+        truths: [bool; 4],
+        is_live: bool,
+    },
+}
+
+/// Exact for small counts, then by doubling.
+fn bucket(count: usize) -> u32 {
+    if count < 4 { count as u32 } else { count.ilog2() + 2 }
+}
+
+#[derive(Default)]
+pub struct Coverage {
+    features: FxHashSet<u64>,
+    /// Everything that each predicate has done.
+    pub sightings: Vec<Sighting>,
+    pub approaches: Vec<Approach>,
+    /// For each query, whether its predicates could be watched.
+    pub is_watched: [bool; 2],
+    watched: Option<Vec<Handle>>,
+    passages: Option<Vec<Handle>>,
+}
+
+impl Coverage {
+    fn is_new(&mut self, feature: Feature) -> bool {
+        self.features.insert(FxBuildHasher.hash_one(feature))
+    }
+
+    /// Returns whether no result had about as many rows before.
+    pub fn add_length(&mut self, output: &Output) -> bool {
+        self.is_new(Feature::Length(bucket(output.len()).min(4)))
+    }
+
+    /// Returns whether the result has a shape not seen before.
+    pub fn add_output(&mut self, state: &State, output: &Output) -> bool {
+        let rows = bucket(output.len());
+        let mut is_new = self.is_new(Feature::Sizes([rows, bucket(state.row_count() / 2)]));
+        for column in 0..output.width.min(4) {
+            let values = || output.rows().take(8).map(|row| &row[column]);
+            if values().any(|value| value.is_null()) {
+                is_new |= self.is_new(Feature::Null { column, rows: rows.min(3) });
+            }
+            if values().tuple_windows().any(|(a, b)| a == b) {
+                is_new |= self.is_new(Feature::Repeat { column, rows: rows.min(3) });
+            }
+        }
+        is_new
+    }
+
+    /// Runs the watched queries on the loaded state. Returns whether a predicate did something new.
+    pub fn watch(&mut self, guide: &Guide<'_>, sandbox: &mut Sandbox, state: &State, is_live: bool) -> bool {
+        let model = guide.model;
+        let watched = self.watched.get_or_insert_with(|| {
+            let handles =
+                model.trees.each_ref().map(|tree| sandbox.prepare(&watch::watched(tree.as_ref()?)).ok());
+            self.is_watched = handles.map(|handle| handle.is_some());
+            handles.into_iter().flatten().collect()
+        });
+        for &query in watched.iter() {
+            // What was seen before a failure still counts.
+            let _ = sandbox.run(query);
+        }
+        self.sightings.resize(model.predicates.len(), Sighting::default());
+        let mut is_new = false;
+        for (mark, seen) in sandbox.instruments.take_sightings().into_iter().enumerate() {
+            let truths = [seen.was_true, seen.was_false, seen.was_null, seen.touched];
+            is_new |= self.is_new(Feature::Predicate { mark, truths, is_live });
+            // Where the queries part, a boundary only tells if the rest of the row gets through too.
+            let is_parting = || {
+                model
+                    .atoms
+                    .iter()
+                    .zip(&guide.atoms)
+                    .any(|(atom, known)| atom.mark == Some(mark) && known.is_parting && atom.is_range())
+            };
+            self.add_sighting(mark, seen, state, is_live && is_parting());
+        }
+        is_new
+    }
+
+    fn add_sighting(&mut self, mark: usize, seen: Sighting, state: &State, is_telling: bool) {
+        let Some(total) = self.sightings.get_mut(mark) else { return };
+        total.was_true |= seen.was_true;
+        total.was_false |= seen.was_false;
+        total.touched |= seen.touched;
+        let closer = seen.gap.filter(|gap| total.gap.is_none_or(|least| gap.abs() < least.abs()));
+        let kept = if total.touched { seen.gap.filter(|&gap| is_telling && gap != 0.0) } else { closer };
+        total.gap = closer.or(total.gap);
+        if kept.is_some() || closer.is_some() {
+            self.approaches.retain(|approach| approach.mark != mark);
+        }
+        self.approaches.extend(kept.map(|gap| Approach { mark, gap, state: state.clone() }));
+    }
+
+    /// Whether a row of the loaded state passes the joins and filters of some arm of either query.
+    pub fn has_passage(&mut self, model: &Model, sandbox: &mut Sandbox) -> bool {
+        let passages = self.passages.get_or_insert_with(|| {
+            let probes = model.trees.iter().flatten().flat_map(watch::passage_probes);
+            probes.filter_map(|sql| sandbox.prepare(&sql).ok()).collect()
+        });
+        passages.iter().any(|&probe| sandbox.run(probe).is_ok_and(|output| !output.is_empty()))
+    }
+
+    pub fn has_one_sided_predicate(&self) -> bool {
+        self.sightings.is_empty() || self.sightings.iter().any(|seen| !(seen.was_true && seen.was_false))
+    }
+}

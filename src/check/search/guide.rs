@@ -1,0 +1,200 @@
+//! Everything that the search knows about a pair before it tries a state.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::domain::{Domain, Domains, Sources};
+use super::hints::Hints;
+use super::probes::Probes;
+use crate::check::oracle::Problem;
+use crate::data::schema::Scope;
+use crate::data::state::{Cell, ColumnId, State};
+use crate::data::value::Value;
+use crate::sql::query::{Atom, Binary, Expr, Model, Op};
+
+const SHOWN_COLUMNS: usize = 16;
+
+pub struct Guide<'a> {
+    pub scope: &'a Scope,
+    pub model: &'a Model,
+    pub domains: Domains,
+    pub(super) probes: Probes<'a>,
+    pub(super) atoms: Vec<AtomGuide>,
+    /// The columns that the queries read, in order. Those at which they part are listed more often.
+    pub(super) focus: Vec<ColumnId>,
+    /// The columns that are selected, grouped or sorted by, but for keys and those that join.
+    pub shown: Vec<ColumnId>,
+    /// Each different predicate that reads one column, with that column.
+    pub(super) filters: Vec<(ColumnId, usize)>,
+    /// Two columns of one row that a query joins as text, and the text between them.
+    pub(super) seams: Vec<([ColumnId; 2], String)>,
+    joined: Vec<ColumnId>,
+    /// For each table, how many rows the rules ask for.
+    pub(super) least_rows: Vec<usize>,
+}
+
+pub(super) struct AtomGuide {
+    pub hints: Hints,
+    pub is_parting: bool,
+    /// Whether the values of single rows decide it, as they do not decide `COUNT(*) > 5`.
+    pub is_solvable: bool,
+}
+
+impl<'a> Guide<'a> {
+    /// `samples` are some of the supplied rows.
+    pub fn new(problem: &'a Problem<'a>, model: &'a Model, samples: &State) -> Self {
+        Self::of(problem, model, samples, false)
+    }
+
+    /// For states that can be published where the supplied rows cannot.
+    pub fn with_private_samples(problem: &'a Problem<'a>, model: &'a Model, samples: &State) -> Self {
+        Self::of(problem, model, samples, true)
+    }
+
+    fn of(problem: &'a Problem<'a>, model: &'a Model, samples: &State, are_samples_private: bool) -> Self {
+        let (scope, constraints) = (&problem.scope, problem.rules.constraints.as_ref());
+        let probes = Probes::new(scope, model, problem.limits);
+        let atom_hints: Vec<Hints> = model.atoms.iter().map(|atom| Hints::of(&atom.expr, &probes)).collect();
+        let domains = Domains::new(&Sources {
+            scope,
+            model,
+            probes: &probes,
+            atom_hints: &atom_hints,
+            samples,
+            are_samples_private,
+            constraints,
+        });
+        let atoms: Vec<AtomGuide> = std::iter::zip(&model.atoms, atom_hints)
+            .map(|(atom, hints)| AtomGuide {
+                hints,
+                is_parting: model.is_parting(atom),
+                is_solvable: has_own_cell(&atom.expr),
+            })
+            .collect();
+        let mut least_rows = vec![0; scope.tables.len()];
+        for (name, rows) in constraints.into_iter().flat_map(|constraints| constraints.least_rows()) {
+            scope.table_named(name).into_iter().for_each(|table| least_rows[table] = rows);
+        }
+        let focus = focus(problem, model, &atoms);
+        let solvable = model.atoms.iter().enumerate().filter(|&(at, _)| atoms[at].is_solvable);
+        let filters = solvable.filter(|(_, atom)| atom.slots.len() == 1).unique_by(|(_, atom)| &atom.key);
+        let filters = filters.map(|(at, atom)| (model.column_of(atom.slots[0]), at)).collect();
+        let equalities = model
+            .atoms
+            .iter()
+            .filter_map(Atom::as_equality)
+            .map(|slots| slots.map(|slot| model.column_of(slot)));
+        let joined = equalities.filter(|[a, b]| a != b).flatten().collect();
+        let mut guide = Self {
+            scope,
+            model,
+            domains,
+            probes,
+            atoms,
+            focus,
+            shown: Vec::new(),
+            filters,
+            seams: seams(model),
+            joined,
+            least_rows,
+        };
+        let shown = model.values.iter().flat_map(Expr::slots).map(|slot| model.column_of(slot)).unique();
+        guide.shown =
+            shown.filter(|&id| !guide.is_unique(id) && !guide.is_joined(id)).take(SHOWN_COLUMNS).collect();
+        guide
+    }
+
+    pub fn domain(&self, cell: Cell) -> &Domain {
+        &self.domains[cell.column_id()]
+    }
+
+    /// Stores the value if it suits the cell's column.
+    pub fn set(&self, state: &mut State, cell: Cell, value: &Value) -> bool {
+        self.domain(cell).admit(value).map(|value| state[cell] = value).is_some()
+    }
+
+    /// The cells of the same class that hold the same value as `cell`, itself included.
+    pub fn twins(&self, state: &State, cell: Cell) -> Vec<Cell> {
+        let (class, value) = (self.domain(cell).class, &state[cell]);
+        if value.is_null() {
+            return vec![cell];
+        }
+        let mut twins = Vec::new();
+        for &id in self.domains.members(class) {
+            let stored = self.domains[id].admit(value).unwrap_or_else(|| value.clone());
+            let rows = state.values(id).enumerate().filter(|(_, other)| **other == stored || *other == value);
+            twins.extend(rows.map(|(row, _)| id.in_row(row)));
+        }
+        twins
+    }
+
+    /// Whether a query equates the column with another.
+    pub(super) fn is_joined(&self, id: ColumnId) -> bool {
+        self.joined.contains(&id)
+    }
+
+    /// Whether the column alone is a unique key.
+    pub fn is_unique(&self, id: ColumnId) -> bool {
+        self.scope.tables[id.table].keys.iter().any(|key| key[..] == [id.column])
+    }
+}
+
+fn has_own_cell(expr: &Expr) -> bool {
+    match expr {
+        Expr::Cell(_) => true,
+        Expr::Apply(Op::Tally, _) => false,
+        _ => expr.children().into_iter().any(has_own_cell),
+    }
+}
+
+fn seams(model: &Model) -> Vec<([ColumnId; 2], String)> {
+    fn pieces(expr: &Expr) -> Vec<&Expr> {
+        match expr {
+            Expr::Apply(Op::Binary(Binary::Concat), sides) => sides.iter().flat_map(pieces).collect(),
+            other => vec![other],
+        }
+    }
+    let mut seams = Vec::new();
+    for expr in model.values.iter().chain(model.atoms.iter().map(|atom| &atom.expr)) {
+        expr.walk(&mut |part| {
+            let (left, between, right) = match pieces(part)[..] {
+                [.., Expr::Cell(left), Expr::Cell(right)] => (left, "", right),
+                [.., Expr::Cell(left), Expr::Literal(between), Expr::Cell(right)] => {
+                    (left, between.as_str().unwrap_or(""), right)
+                }
+                _ => return,
+            };
+            if left.instance == right.instance {
+                seams.push(([model.column_of(*left), model.column_of(*right)], between.to_owned()));
+            }
+        });
+    }
+    seams
+}
+
+fn focus(problem: &Problem<'_>, model: &Model, atoms: &[AtomGuide]) -> Vec<ColumnId> {
+    let scope = &problem.scope;
+    let reads = problem.queries.each_ref().map(|query| {
+        query.reads.iter().map(|(table, column)| (table.as_str(), column.as_str())).collect::<FxHashSet<_>>()
+    });
+    let weight = |id: ColumnId| {
+        let scoped = &scope.tables[id.table];
+        let is_read_by = |side: usize| reads[side].contains(&(&scoped.table.name, &scope.column(id).name));
+        let is_parting = std::iter::zip(&model.atoms, atoms).any(|(atom, guide)| {
+            guide.is_parting && atom.slots.iter().any(|&slot| model.column_of(slot) == id)
+        });
+        let decides_uniqueness = || {
+            let table = &scoped.table;
+            table.unique_conditions().any(|sql| table.columns_in(sql).contains(&scoped.active[id.column]))
+        };
+        match () {
+            _ if is_parting || (scoped.named[id.column] && is_read_by(0) != is_read_by(1)) => 6,
+            _ if scoped.named[id.column] || (scoped.queried && decides_uniqueness()) => 3,
+            // Triggers and assertions make columns matter that no query reads.
+            _ => usize::from(
+                scoped.read[id.column] || !scoped.table.triggers.is_empty() || !problem.assertions.is_empty(),
+            ),
+        }
+    };
+    scope.column_ids().flat_map(|id| std::iter::repeat_n(id, weight(id))).collect()
+}

@@ -1,0 +1,336 @@
+//! Looks for a valid state on which two queries differ: aim well, try many, and let SQLite judge.
+
+mod contest;
+mod coverage;
+mod domain;
+mod generator;
+mod grow;
+mod guide;
+mod hints;
+mod mutate;
+mod probes;
+mod repair;
+mod solve;
+mod stamp;
+mod summary;
+
+pub use generator::SIZE_LIMIT;
+pub use guide::Guide;
+pub use summary::{OneSidedPredicate, SearchSummary, Side, Stop};
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::check::options::DEFAULT_MAX_STATES;
+use crate::check::oracle::{Effort, Grade, Oracle, Rejection, Verdict};
+use crate::data::state::{Output, State};
+use crate::engine::{Category, Failure};
+use crate::sql::query::{Clause, Expr, Model, Op};
+use coverage::Coverage;
+use generator::Generator;
+
+pub type Random = rand_chacha::ChaCha8Rng;
+
+/// Most differences show in the first states, before watching predicates would pay for itself.
+const UNWATCHED_STATES: usize = 24;
+/// How many more states to try for a difference that holds under every tie-break, once a weaker one is in hand.
+const STATES_AFTER_WEAK: usize = 40;
+/// A whole search may take this many times the steps of one run, at the default budget.
+const RUNS_OF_STEPS: f64 = 10.0;
+/// What a run on a small state may take at first. Most that need more never end.
+const FIRST_ALLOWANCE: u64 = 30_000;
+/// What watching a state may take beyond twice the steps of judging it.
+const WATCHING_STEPS: u64 = 4000;
+
+pub struct Search<'a> {
+    guide: &'a Guide<'a>,
+    generator: Generator<'a>,
+    coverage: Coverage,
+    summary: SearchSummary,
+    /// States to try before any is generated, the next one last.
+    stock: Vec<State>,
+    generated: usize,
+    last_news: usize,
+    /// How many states may go by with nothing new.
+    patience: usize,
+    /// Fingerprints of the states already tried.
+    tried: FxHashSet<u64>,
+    /// The outputs on the empty state, which an aggregate also gives when no row reaches it.
+    idle_outputs: Option<[Output; 2]>,
+    is_same_program: Option<bool>,
+    allowance: u64,
+    cut_short: usize,
+    weak: Option<(State, usize)>,
+    /// The smallest state whose difference rests on a tie.
+    pub tie: Option<State>,
+    /// The smallest state on which only the candidate fails.
+    pub candidate_failure: Option<State>,
+    pub reference_failure: Option<Failure>,
+    /// If set, it collects every state that is loaded.
+    #[cfg(feature = "measure")]
+    pub trace: Option<Vec<State>>,
+}
+
+fn keep_smaller(kept: &mut Option<State>, state: &State) {
+    if kept.as_ref().is_none_or(|kept| state.row_count() < kept.row_count()) {
+        *kept = Some(state.clone());
+    }
+}
+
+fn effort(max_states: usize) -> f64 {
+    max_states as f64 / DEFAULT_MAX_STATES as f64
+}
+
+/// More tables, predicates, computations and clauses leave more room for a difference to hide.
+fn patience(model: &Model, max_states: usize) -> usize {
+    let clauses = [
+        Clause::Limit,
+        Clause::Limit,
+        Clause::GroupBy,
+        Clause::Having,
+        Clause::SetOperation,
+        Clause::Distinct,
+    ];
+    let mut computations = 0;
+    for expr in model.values.iter().chain(model.atoms.iter().map(|atom| &atom.expr)) {
+        expr.walk(&mut |part| {
+            computations +=
+                usize::from(matches!(part, Expr::Call(_) | Expr::Apply(Op::Binary(_), _)) && !part.is_test())
+        });
+    }
+    let breadth = model.instances.len()
+        + model.atoms.len()
+        + 6 * computations
+        + 4 * clauses.into_iter().filter(|&clause| model.has(clause)).count();
+    let is_unread = model.trees.iter().any(Option::is_none);
+    (max_states as f64 * if is_unread { 0.5 } else { (0.05 + breadth as f64 / 200.0).min(0.25) }) as usize
+}
+
+impl<'a> Search<'a> {
+    pub fn new(guide: &'a Guide<'a>, seed: u64, max_states: usize) -> Self {
+        Self {
+            guide,
+            generator: Generator::new(guide, seed, effort(max_states).min(100.0)),
+            coverage: Coverage::default(),
+            summary: SearchSummary { seed, max_states, ..SearchSummary::default() },
+            stock: Vec::new(),
+            generated: 0,
+            last_news: 0,
+            patience: patience(guide.model, max_states),
+            tried: FxHashSet::default(),
+            idle_outputs: None,
+            is_same_program: None,
+            allowance: FIRST_ALLOWANCE,
+            cut_short: 0,
+            weak: None,
+            tie: None,
+            candidate_failure: None,
+            reference_failure: None,
+            #[cfg(feature = "measure")]
+            trace: None,
+        }
+    }
+
+    /// Sets states to try first. They do not count against the budget.
+    pub fn start_with(&mut self, oracle: &mut Oracle<'_>, states: impl DoubleEndedIterator<Item = State>) {
+        self.stock = states.rev().collect();
+        let idle = oracle.judge(&self.guide.scope.empty_state());
+        if let Verdict::Same(outputs) | Verdict::Differs(outputs) = idle {
+            self.idle_outputs = Some(outputs);
+        }
+    }
+
+    /// The next state whose difference looks firm. If a closer look finds that it is not, ask again.
+    pub fn next_difference(&mut self, oracle: &mut Oracle<'_>) -> Option<State> {
+        let found = loop {
+            if let Some(state) = self.stock.pop().filter(|_| !oracle.problem.limits.is_overdue()) {
+                self.summary.bank_states += 1;
+                if !state.cells().all(|cell| self.guide.domains[cell.column_id()].could_hold(&state[cell])) {
+                    self.reject(
+                        Rejection::Invalid("schema: a value does not suit its column".to_owned()),
+                        false,
+                    );
+                } else if self.is_strong_difference(oracle, &state) {
+                    break Ok(state);
+                }
+                continue;
+            }
+            let stop = self.reason_to_stop(oracle);
+            let is_due = |(_, since): &mut (State, usize)| {
+                stop.is_some() || self.generated >= *since + STATES_AFTER_WEAK
+            };
+            if let Some((weak, _)) = self.weak.take_if(is_due) {
+                break Ok(weak);
+            } else if let Some(stop) = stop {
+                break Err(stop);
+            }
+            let state = self.generator.next(&self.coverage.approaches);
+            self.generated += 1;
+            if self.is_strong_difference(oracle, &state) {
+                break Ok(state);
+            }
+        };
+        let steps = oracle.problem.limits.steps;
+        oracle.sandbox().limit_steps(steps);
+        self.summary.stopped = *found.as_ref().err().unwrap_or(&Stop::Found);
+        found.ok()
+    }
+
+    fn reason_to_stop(&mut self, oracle: &mut Oracle<'_>) -> Option<Stop> {
+        let (limits, max_states) = (oracle.problem.limits, self.summary.max_states);
+        let has_rows = self.summary.states_with_rows > 0;
+        let is_stale = self.generated > self.last_news + self.patience && !self.generator.has_sizes_left();
+        match () {
+            _ if oracle.problem.candidate_must_finish && self.candidate_failure.is_some() => {
+                Some(Stop::Found)
+            }
+            _ if self.generated >= max_states => Some(Stop::MaxStates),
+            _ if limits.is_overdue() => Some(Stop::Deadline),
+            _ if oracle.steps_spent() as f64
+                > limits.steps as f64 * RUNS_OF_STEPS * effort(max_states).max(1.0) =>
+            {
+                Some(Stop::MaxSteps)
+            }
+            _ if self.generated > 0 && self.guide.scope.tables.is_empty() && self.cut_short == 0 => {
+                Some(Stop::NothingNew)
+            }
+            _ if has_rows && is_stale => Some(Stop::NothingNew),
+            _ if has_rows && self.generated >= UNWATCHED_STATES => self
+                .is_same_program
+                .get_or_insert_with(|| oracle.is_same_program())
+                .then_some(Stop::SameProgram),
+            _ => None,
+        }
+    }
+
+    fn is_strong_difference(&mut self, oracle: &mut Oracle<'_>, state: &State) -> bool {
+        if !self.tried.insert(FxBuildHasher.hash_one(state)) && self.cut_short == 0 {
+            return false;
+        }
+        #[cfg(feature = "measure")]
+        self.trace.iter_mut().for_each(|trace| trace.push(state.clone()));
+        let rows = state.row_count() as u64;
+        let steps = (self.allowance + rows * (1000 + 20 * rows)).min(oracle.problem.limits.steps);
+        oracle.sandbox().limit_steps(steps);
+        let before = oracle.sandbox().steps_spent();
+        let graded = match oracle.judge(state) {
+            Verdict::Same(outputs) => Ok((outputs, None)),
+            Verdict::Differs(outputs) => oracle
+                .firmness(state, &outputs, Effort::Quick)
+                .map(|firmness| (outputs, Some(firmness.grade))),
+            Verdict::CandidateFails(..) => {
+                self.summary.states_tested += 1;
+                keep_smaller(&mut self.candidate_failure, state);
+                return false;
+            }
+            Verdict::Rejected(rejection) => Err(rejection),
+        };
+        let Ok((outputs, grade)) =
+            graded.map_err(|rejection| self.reject(rejection, steps < oracle.problem.limits.steps))
+        else {
+            return false;
+        };
+        match grade {
+            Some(Grade::Weak) if self.weak.is_none() => self.weak = Some((state.clone(), self.generated)),
+            Some(Grade::Tie) => self.note_tie(state),
+            _ => {}
+        }
+        // A watched predicate can use no index, which makes a large join quadratic.
+        let spent = oracle.sandbox().steps_spent() - before;
+        oracle.sandbox().limit_steps((WATCHING_STEPS + 2 * spent).min(steps));
+        self.learn(oracle, state, outputs, grade);
+        grade == Some(Grade::Strong)
+    }
+
+    /// Counts a rejected state. `had_less` is whether its runs had fewer steps than the user allows.
+    fn reject(&mut self, rejection: Rejection, had_less: bool) {
+        let mut reason = rejection.to_string();
+        match rejection {
+            Rejection::Unfinished(failure)
+                if had_less && failure.category == Category::Limit && failure.message.contains("steps") =>
+            {
+                "unfinished: it takes far more steps than its rows explain".clone_into(&mut reason);
+                self.cut_short += 1;
+                // If most states need more, the work is the query's own and not a cycle in the rows.
+                if self.cut_short > self.summary.states_tested {
+                    self.allowance = self.allowance.saturating_mul(4);
+                }
+            }
+            Rejection::ReferenceFails(failure) => drop(self.reference_failure.get_or_insert(failure)),
+            // A state that the rules turn away says nothing about whether the search has run dry.
+            Rejection::Invalid(_) => self.last_news += 1,
+            _ => {}
+        }
+        *self.summary.rejections.entry(reason).or_default() += 1;
+    }
+
+    /// Keeps a state that shows something new, and now and then any that gives rows.
+    fn learn(&mut self, oracle: &mut Oracle<'_>, state: &State, outputs: [Output; 2], grade: Option<Grade>) {
+        self.summary.states_tested += 1;
+        let (model, reads_nothing) = (self.guide.model, self.guide.scope.tables.is_empty());
+        let is_idle = |side: usize| match &self.idle_outputs {
+            _ if outputs[side].is_empty() => true,
+            Some(idle) if !reads_nothing => idle[side] == outputs[side],
+            _ => state.row_count() == 0 && !reads_nothing,
+        };
+        let is_watching = self.generated > UNWATCHED_STATES.min(self.summary.max_states / 4);
+        let is_live = !(is_idle(0) && is_idle(1))
+            || (is_watching
+                && self.summary.states_with_rows == 0
+                && self.coverage.has_passage(model, oracle.sandbox()));
+        self.summary.states_with_rows += usize::from(is_live);
+        if grade == Some(Grade::Strong) {
+            return;
+        }
+        if !(is_idle(0) && is_idle(1)) {
+            self.generator.note_rows(state);
+        }
+        let is_new_shape = is_live && self.coverage.add_output(state, &outputs[0]);
+        let mut is_news = is_live && self.coverage.add_length(&outputs[0]);
+        let is_open = self.coverage.has_one_sided_predicate() && state.row_count() < 100;
+        let interval = if is_open { 2 + self.generated / 50 } else { 12 };
+        if is_watching
+            && !model.predicates.is_empty()
+            && (is_new_shape || self.generated.is_multiple_of(interval))
+        {
+            is_news |= self.coverage.watch(self.guide, oracle.sandbox(), state, is_live);
+        }
+        if is_news {
+            self.last_news = self.generated;
+        }
+        if is_news || is_new_shape || ((is_live || grade.is_some()) && self.generated.is_multiple_of(8)) {
+            self.generator.keep(state);
+        }
+        if state.row_count() == 0 {
+            self.idle_outputs.get_or_insert(outputs);
+        }
+    }
+
+    /// Remembers a state that differs, in case none proves firm.
+    pub fn note_tie(&mut self, state: &State) {
+        keep_smaller(&mut self.tie, state);
+    }
+
+    pub fn summary(&self, has_finding: bool) -> SearchSummary {
+        let mut summary = self.summary.clone();
+        if summary.stopped == Stop::Found && !has_finding {
+            summary.stopped = Stop::Unconfirmed;
+        }
+        if has_finding || summary.stopped == Stop::SameProgram {
+            return summary;
+        }
+        let model = self.guide.model;
+        for (mark, seen) in self.coverage.sightings.iter().enumerate() {
+            let side = usize::from(mark >= model.reference_predicates);
+            if self.coverage.is_watched[side] && !(seen.was_true && seen.was_false) {
+                summary.one_sided_predicates.push(OneSidedPredicate {
+                    side: Side::BOTH[side],
+                    predicate: model.predicates[mark].clone(),
+                    only: (seen.was_true || seen.was_false).then_some(seen.was_true),
+                });
+            }
+        }
+        summary
+    }
+}

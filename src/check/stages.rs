@@ -1,0 +1,170 @@
+//! The stages of a check, in order. It returns a report and writes nothing.
+
+use std::time::Instant;
+
+use super::case::{Case, Database};
+use super::finding::Finding;
+use super::setup;
+use super::supplied::{self, Supplied};
+use crate::check::evidence::{self, CaseReport, QueryError, Status, Timing};
+use crate::check::options::Options;
+use crate::check::oracle::{Grade, Oracle, Problem, Rigor};
+use crate::check::search::{Guide, SIZE_LIMIT, Search, Side, Stop};
+use crate::check::shrink::Aim;
+use crate::engine::{Category, Denied, Source};
+use crate::sql::query::{Model, Part};
+use crate::support::error::Result;
+use crate::support::worker;
+
+/// Differences that look firm and then fail a closer look are given up on after this many.
+const CLOSER_LOOKS: usize = 12;
+
+/// Searches for a small valid state of `database` on which the case's two queries differ.
+///
+/// A query that cannot be run gives a report with that status. Only bad rules, bad options or a
+/// database that cannot be read give an error.
+pub fn check(database: &Database, case: &Case, options: &Options) -> Result<CaseReport> {
+    Denied::check_names(&options.deny, |name| database.has_column(name))?;
+    worker::deep(|| examine(database, case, options)).map(|(report, _)| report)
+}
+
+/// What a check learns beyond its report.
+#[derive(Default)]
+pub struct Workings {
+    /// The results on the supplied rows, if the queried tables have any.
+    pub supplied: Option<supplied::Results>,
+    /// For each query, the clauses that the other lacks.
+    pub parting: [Vec<Part>; 2],
+}
+
+pub fn examine(database: &Database, case: &Case, options: &Options) -> Result<(CaseReport, Workings)> {
+    let (start, source) = (Instant::now(), database.source());
+    let (mut report, mut workings) = (setup::blank_report(case, options)?, Workings::default());
+    match setup::problem(&source, case, options, report.comparison)? {
+        _ if report.abstention.is_some() => report.status = Status::Abstained,
+        Ok(problem) => {
+            workings = investigate(
+                &source,
+                &problem,
+                Supplied::read(&source, &problem)?,
+                case,
+                options,
+                &mut report,
+            );
+        }
+        Err(error) => record_error(&mut report, error),
+    }
+    report.headline = evidence::headline(&report);
+    report.timing = Timing::since(start);
+    Ok((report, workings))
+}
+
+fn record_error(report: &mut CaseReport, error: QueryError) {
+    report.status = match error.category {
+        Category::Denied => Status::Refused,
+        category if category.is_unsupported() || error.side.is_none() => Status::Unsupported,
+        _ => Status::QueryError,
+    };
+    report.error = Some(error);
+}
+
+pub fn investigate(
+    source: &Source,
+    problem: &Problem<'_>,
+    supplied: Supplied,
+    case: &Case,
+    options: &Options,
+    report: &mut CaseReport,
+) -> Workings {
+    let mut oracle = match Oracle::new(problem, Rigor::Full) {
+        Ok(oracle) => oracle,
+        Err(failure) => {
+            record_error(report, QueryError::new(None, failure));
+            return Workings::default();
+        }
+    };
+
+    report.original_state = supplied.summary();
+    report.warnings = [setup::warnings(problem), supplied.warnings.clone()].concat();
+
+    let model = problem.model();
+    let guide = Guide::new(problem, &model, &supplied.samples);
+    let mut search = Search::new(&guide, options.seed, options.max_states);
+    if let Some(bank) = &case.bank {
+        search.start_with(&mut oracle, bank.iter().map(|state| problem.scope.project(&state.tables)));
+    }
+
+    // Many supplied rows take longer to shrink than a generated witness takes to find.
+    let mut best = supplied.is_small().then(|| supplied.finding(source, &mut oracle, &guide)).flatten();
+    for _ in 0..CLOSER_LOOKS {
+        if best.as_ref().is_some_and(Finding::is_conclusive) {
+            break;
+        }
+        let Some(state) = search.next_difference(&mut oracle) else { break };
+        best = Finding::better(
+            best,
+            Finding::establish(&mut oracle, &guide, &state, Aim::Difference(Grade::Weak)),
+        );
+        search.note_tie(&state);
+    }
+    if !supplied.is_small() && !best.as_ref().is_some_and(Finding::is_conclusive) {
+        best = Finding::better(best, supplied.finding(source, &mut oracle, &guide));
+    }
+    for (state, aim) in
+        [(&search.tie, Aim::Difference(Grade::Tie)), (&search.candidate_failure, Aim::CandidateFailure)]
+    {
+        if let Some(state) = state.as_ref().filter(|_| !best.as_ref().is_some_and(|best| best.settles(aim))) {
+            best = Finding::better(best, Finding::establish(&mut oracle, &guide, state, aim));
+        }
+    }
+
+    report.search = search.summary(best.as_ref().is_some_and(Finding::is_conclusive));
+    match best {
+        Some(finding) => finding.record(&mut oracle, &guide, report),
+        None => record_no_finding(&mut oracle, &supplied, &search, report),
+    }
+    if report.status != Status::CounterexampleFound {
+        report.warnings.extend(gaps(&model, report.search.stopped));
+    }
+    Workings {
+        supplied: supplied.results,
+        parting: [0, 1].map(|side| model.parting_parts(side).cloned().collect()),
+    }
+}
+
+fn record_no_finding(
+    oracle: &mut Oracle<'_>,
+    supplied: &Supplied,
+    search: &Search<'_>,
+    report: &mut CaseReport,
+) {
+    let summary = &report.search;
+    let is_admitted = summary.states_tested > 0 || summary.rejections.is_empty();
+    let has_rows = summary.states_with_rows > 0 || (is_admitted && supplied.gave_rows(oracle));
+    let has_differed =
+        report.original_state.outputs_match == Some(false) || summary.stopped == Stop::Unconfirmed;
+    let reference_failure =
+        supplied.failure(Side::Reference).or(search.reference_failure.clone().filter(|_| !is_admitted));
+    match (reference_failure.filter(|_| !has_rows), supplied.failure(Side::Candidate)) {
+        (Some(failure), _) => record_error(report, QueryError::new(Some(Side::Reference), failure)),
+        (_, Some(failure)) => record_error(report, QueryError::new(Some(Side::Candidate), failure)),
+        _ if has_rows && !has_differed => {
+            report.status = Status::AgreementOnTestedStates;
+        }
+        _ => report.status = Status::Inconclusive,
+    }
+}
+
+/// What the search could not cover.
+fn gaps(model: &Model, stopped: Stop) -> Vec<String> {
+    let too_large = model.sizes.iter().filter(|&&size| size > SIZE_LIMIT).map(|size| {
+        format!("the queries may change at {size} rows, and the search builds groups of at most {SIZE_LIMIT}")
+    });
+    let unparsed = Side::BOTH.into_iter().zip(&model.trees).filter(|(_, tree)| tree.is_none());
+    let unparsed = unparsed.map(|(side, _)| {
+        format!("the {side}'s structure could not be read, so only its literals guided the search")
+    });
+    let overdue =
+        (stopped == Stop::Deadline).then(|| "the time limit cut the search short (--timeout)".to_owned());
+    too_large.chain(unparsed).chain(overdue).collect()
+}

@@ -1,0 +1,8 @@
+//! Values, types, states and schemas, and comparing results.
+
+pub mod calendar;
+pub mod compare;
+pub mod line;
+pub mod schema;
+pub mod state;
+pub mod value;

@@ -1,0 +1,147 @@
+//! What goes into a query and what comes out: the rows of a small database, and a result.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::data::value::Value;
+
+/// One value for each active column of a scoped table.
+pub type Row = Vec<Value>;
+
+/// The rows of each table of a scope, in the scope's order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct State {
+    pub tables: Vec<Vec<Row>>,
+}
+
+/// An active column of a scoped table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ColumnId {
+    pub table: usize,
+    pub column: usize,
+}
+
+/// The place of one value in a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    pub table: usize,
+    pub row: usize,
+    pub column: usize,
+}
+
+impl ColumnId {
+    pub fn in_row(self, row: usize) -> Cell {
+        Cell { table: self.table, row, column: self.column }
+    }
+}
+
+impl Cell {
+    pub fn column_id(self) -> ColumnId {
+        ColumnId { table: self.table, column: self.column }
+    }
+}
+
+impl State {
+    pub fn empty(tables: usize) -> Self {
+        Self { tables: vec![Vec::new(); tables] }
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.tables.iter().map(Vec::len).sum()
+    }
+
+    pub fn values(&self, id: ColumnId) -> impl Iterator<Item = &Value> + Clone {
+        self.tables[id.table].iter().map(move |row| &row[id.column])
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.tables.iter().enumerate().flat_map(|(table, rows)| {
+            let cells_of = move |(row, values): (usize, &Row)| {
+                (0..values.len()).map(move |column| Cell { table, row, column })
+            };
+            rows.iter().enumerate().flat_map(cells_of)
+        })
+    }
+}
+
+impl std::ops::Index<Cell> for State {
+    type Output = Value;
+
+    fn index(&self, cell: Cell) -> &Value {
+        &self.tables[cell.table][cell.row][cell.column]
+    }
+}
+
+impl std::ops::IndexMut<Cell> for State {
+    fn index_mut(&mut self, cell: Cell) -> &mut Value {
+        &mut self.tables[cell.table][cell.row][cell.column]
+    }
+}
+
+/// The rows that a query returned, end to end in one allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Output {
+    pub width: usize,
+    pub values: Vec<Value>,
+}
+
+impl Output {
+    pub fn from_rows<'a>(width: usize, rows: impl IntoIterator<Item = &'a [Value]>) -> Self {
+        Self { width, values: rows.into_iter().flatten().cloned().collect() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len() / self.width.max(1)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn row(&self, at: usize) -> &[Value] {
+        &self.values[at * self.width..][..self.width]
+    }
+
+    pub fn rows(&self) -> std::slice::Chunks<'_, Value> {
+        self.values.chunks(self.width.max(1))
+    }
+
+    pub fn to_rows(&self) -> Vec<Row> {
+        self.rows().map(<[Value]>::to_vec).collect()
+    }
+}
+
+/// The rows of one table, with the names of their columns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TableRows {
+    /// The table's name, as the schema spells it.
+    pub name: String,
+    /// The name of each value in a row.
+    pub columns: Vec<String>,
+    /// The rows.
+    pub rows: Vec<Vec<Value>>,
+}
+
+impl TableRows {
+    /// One column's value in each row, or `None` if there is no such column.
+    pub fn column(&self, name: &str) -> Option<impl Iterator<Item = &Value>> {
+        let at = self.columns.iter().position(|column| column.eq_ignore_ascii_case(name))?;
+        Some(self.rows.iter().filter_map(move |row| row.get(at)))
+    }
+}
+
+/// One state of a bank: a line of its file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BankState {
+    /// Its name within its database's states.
+    pub id: String,
+    /// What it was designed to have, or `random_uniform`, or `distilled`.
+    pub profile: String,
+    /// The seed of a random state.
+    pub seed: Option<u64>,
+    /// Why it does not have its profile, if it does not. Its rows are valid all the same.
+    pub unmet: Option<String>,
+    /// The tables that have rows.
+    pub tables: Vec<TableRows>,
+}

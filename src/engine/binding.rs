@@ -1,0 +1,38 @@
+//! What the functions that we give to SQLite share: values both ways, and the locks on their state.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rusqlite::types::{Assign, ToSql, ValueRef};
+
+use crate::data::value::Value;
+
+/// Nothing behind the engine's locks is left half-changed by a panic.
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Lets a value be bound or returned without making rusqlite's traits part of our public API.
+pub(super) struct Bound<V>(pub V);
+
+impl<V: std::borrow::Borrow<Value>> ToSql for Bound<V> {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        let borrowed = match self.0.borrow() {
+            Value::Null => ValueRef::Null,
+            Value::Integer(number) => ValueRef::Integer(*number),
+            Value::Real(number) => ValueRef::Real(*number),
+            Value::Text(bytes) => ValueRef::Text(bytes),
+            Value::Blob(bytes) => ValueRef::Blob(bytes),
+        };
+        borrowed.to_sql(assign)
+    }
+}
+
+pub(super) fn owned(value: ValueRef<'_>) -> Value {
+    match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(number) => Value::Integer(number),
+        ValueRef::Real(number) => Value::Real(number),
+        ValueRef::Text(bytes) => Value::Text(bytes.into()),
+        ValueRef::Blob(bytes) => Value::Blob(bytes.into()),
+    }
+}

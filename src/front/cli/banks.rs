@@ -1,0 +1,243 @@
+//! The `bank` commands, and `mine`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args, Subcommand};
+use itertools::Itertools;
+
+use super::Exit;
+use super::flags::{JobsFlag, LimitFlags, ManyFlags, RuleFlags, SearchFlags, SourceFlags};
+use crate::jobs::bank::{self, Corpus, Evaluation};
+use crate::jobs::batch;
+use crate::jobs::dataset::manifest::{FolderKind, Sealed};
+use crate::jobs::dataset::{self, Bank, Databases};
+use crate::jobs::mine;
+use crate::output::{self, banks, terminal};
+use crate::support::error::{Error, Result};
+
+pub const BANK_EXAMPLES: &str = "\
+Examples:
+  isitright bank freeze --database shop.sqlite --output-dir bank
+  isitright bank distill --gold dev_gold.sql --database-dir databases --output-dir bank
+  isitright bank evaluate --corpus corpus --runs runs --bank bank --output-dir evidence
+  isitright bank verify evidence
+  isitright bank export bank --output-dir test-suite
+  isitright suite --cases cases.jsonl --database-dir databases --bank bank --max-states 0";
+
+pub const MINE_EXAMPLES: &str = "\
+Examples:
+  isitright mine --database shop.sqlite --output-dir rules
+  isitright suite --database shop.sqlite --cases cases.jsonl \\
+      --constraints rules/constraints.json --assertions rules/assertions.sql";
+
+#[derive(Subcommand)]
+pub enum BankCommand {
+    /// Write 28 valid states for a schema: eight designed and twenty random
+    Freeze(FreezeFlags),
+    /// Write few states that tell gold queries from their plausible mistakes
+    Distill(DistillFlags),
+    /// Try models' answers on a bank, and write the evidence
+    Evaluate(EvaluateFlags),
+    /// Check a bank or its evidence against the manifest, and replay the witnesses
+    Verify(VerifyFlags),
+    /// Write a bank as SQLite files, as Spider's test-suite evaluator reads them
+    Export(ExportFlags),
+}
+
+#[derive(Args)]
+struct FolderFlags {
+    /// Where the files go: a new or empty folder, or one that a bank command wrote
+    #[arg(long, value_name = "DIR")]
+    output_dir: PathBuf,
+    /// Print the manifest, and nothing else, on standard output
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").required(true).args(["database", "schema", "database_dir"])))]
+pub struct FreezeFlags {
+    #[command(flatten)]
+    many: ManyFlags,
+    #[command(flatten)]
+    folder: FolderFlags,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").required(true).args(["database", "schema", "database_dir"])))]
+pub struct DistillFlags {
+    /// A benchmark's gold queries: Spider's or BIRD's file, JSON lines or CSV
+    #[arg(long, value_name = "FILE")]
+    gold: PathBuf,
+    #[command(flatten)]
+    many: ManyFlags,
+    #[command(flatten)]
+    folder: FolderFlags,
+    #[command(flatten)]
+    search: SearchFlags,
+}
+
+#[derive(Args)]
+pub struct EvaluateFlags {
+    /// JSON files with the query families of one schema each, or folders of them
+    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
+    corpus: Vec<PathBuf>,
+    /// JSON or JSON-lines files with the models' run records, or folders of them
+    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
+    runs: Vec<PathBuf>,
+    /// The states [default: those frozen from the corpus's ddl]
+    #[arg(long, value_name = "DIR")]
+    bank: Option<PathBuf>,
+    /// Let the search go on where the bank found nothing
+    #[arg(long)]
+    search: bool,
+    #[command(flatten)]
+    jobs: JobsFlag,
+    #[command(flatten)]
+    folder: FolderFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub struct VerifyFlags {
+    /// A folder that a bank command wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Print the result as JSON, and nothing else, on standard output
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub struct ExportFlags {
+    /// A frozen or distilled bank
+    #[arg(value_name = "BANK")]
+    bank: PathBuf,
+    #[command(flatten)]
+    folder: FolderFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").required(true).args(["database", "schema"])))]
+pub struct MineFlags {
+    #[command(flatten)]
+    source: SourceFlags,
+    /// Where constraints.json and assertions.sql go
+    #[arg(long, value_name = "DIR", default_value = "isitright-output")]
+    output_dir: PathBuf,
+    /// The fewest rows that must support a rule
+    #[arg(long, value_name = "N", default_value_t = mine::DEFAULT_MIN_ROWS)]
+    min_rows: NonZeroUsize,
+    /// Replace files that are there and say something else, such as rules that you have reviewed
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+impl FolderFlags {
+    fn deliver(&self, sealed: &Sealed, summary: impl FnOnce(&Path) -> String) -> Result<Exit> {
+        sealed.write_to(&self.output_dir)?;
+        match self.json {
+            true => terminal::print_json(&sealed.manifest)?,
+            false => terminal::print(&summary(&self.output_dir))?,
+        }
+        Ok(Exit::Completed)
+    }
+}
+
+pub fn run_bank(command: &BankCommand) -> Result<Exit> {
+    match command {
+        BankCommand::Freeze(flags) => run_freeze(flags),
+        BankCommand::Distill(flags) => run_distill(flags),
+        BankCommand::Evaluate(flags) => run_evaluate(flags),
+        BankCommand::Verify(flags) => run_verify(flags),
+        BankCommand::Export(ExportFlags { bank, folder, limits }) => {
+            let sealed = bank::export(&Bank::open(bank)?.0, &limits.options())?;
+            folder.deliver(&sealed, |folder| banks::exported(&sealed.manifest, folder))
+        }
+    }
+}
+
+fn run_freeze(flags: &FreezeFlags) -> Result<Exit> {
+    let (databases, rules, options) = (flags.many.databases(), flags.rules.rules()?, flags.limits.options());
+    let ids = match &databases {
+        Databases::Folder(folder) => dataset::ids_in(folder)?.into_iter().map(Some).collect(),
+        _ => vec![None],
+    };
+    let freeze = |(): &mut (), id: &Option<String>| {
+        let origin = databases.origin(id.as_deref()).map_err(|cause| Error::input("the database", cause))?;
+        bank::freeze(&origin.name().unwrap_or_default(), &origin.open(&options)?, &rules, &options)
+    };
+    let frozen = batch::run(&ids, flags.many.jobs(), freeze, &batch::counting(&|| {}))?;
+    let bank = Bank { databases: frozen.into_iter().try_collect()? };
+    let sealed = bank::seal_frozen(&bank)?;
+    flags.folder.deliver(&sealed, |folder| banks::frozen(&bank, &sealed.manifest, folder))
+}
+
+fn run_distill(flags: &DistillFlags) -> Result<Exit> {
+    let defaults = flags.many.defaults(&flags.search)?;
+    defaults.databases.vet(&defaults.rules, &defaults.options)?;
+    let questions = dataset::read_questions(&flags.gold)?;
+    defaults.check_denied(&questions)?;
+    output::check_sealed_destination(&flags.folder.output_dir, FolderKind::DistilledBank, None)?;
+
+    let progress = terminal::Progress::new(questions.len());
+    let advance = |count: usize| (0..count).for_each(|_| progress.advance());
+    let distilled = bank::distill(&questions, &defaults, flags.many.jobs(), &advance)?;
+    drop(progress);
+
+    flags.folder.deliver(&distilled.sealed, |folder| {
+        banks::distilled(&distilled.golds, &distilled.sealed.manifest, folder)
+    })?;
+    for gold in &distilled.golds {
+        let place = format!("question {} has no mistakes", gold.question_ids.join(", "));
+        gold.skipped.iter().for_each(|cause| terminal::warn(&format!("{place}: {cause}")));
+    }
+    Ok(if distilled.has_bad_entries { Exit::BadInput } else { Exit::Completed })
+}
+
+fn run_evaluate(flags: &EvaluateFlags) -> Result<Exit> {
+    let (corpus, options) = (Corpus::read(&flags.corpus)?, flags.limits.options());
+    let runs = bank::read_runs(&flags.runs, &corpus)?;
+    let bank = match &flags.bank {
+        Some(folder) => Bank::open(folder)?.1,
+        None => bank::freeze_corpus(&corpus, &options)?,
+    };
+    let evaluation =
+        Evaluation { corpus: &corpus, runs: &runs, bank: &bank, options: &options, searches: flags.search };
+    let progress = terminal::Progress::new(corpus.families().count());
+    let (sealed, evidence) = bank::evaluate(&evaluation, flags.jobs.count(), &|| progress.advance())?;
+    drop(progress);
+    flags.folder.deliver(&sealed, |folder| banks::evaluated(&evidence, &sealed.manifest, folder))
+}
+
+fn run_verify(flags: &VerifyFlags) -> Result<Exit> {
+    let options = flags.limits.options();
+    options.limits()?;
+    let found = bank::verify(&flags.folder, &options)?;
+    match flags.json {
+        true => terminal::print_json(&found)?,
+        false => terminal::print(&banks::verification(&found))?,
+    }
+    Ok(if found.verified { Exit::Completed } else { Exit::Failed })
+}
+
+pub fn run_mine(flags: &MineFlags) -> Result<Exit> {
+    let (origin, options) = (flags.source.origin()?, flags.limits.options());
+    let mined = mine::mine(&origin.open(&options)?, flags.min_rows.get(), &options)?;
+    let files = mined.write_to(&flags.output_dir, origin.path(), flags.force)?;
+    mined.warnings.iter().for_each(|warning| terminal::warn(warning));
+    terminal::print(&banks::mined(&mined, &files))?;
+    Ok(Exit::Completed)
+}

@@ -1,0 +1,77 @@
+//! The commands, as `--help` lists them.
+
+use clap::{Parser, Subcommand};
+
+use super::checks::{CHECK_EXAMPLES, CheckFlags, REPLAY_EXAMPLES, ReplayFlags};
+use super::{banks, lints, pipes, serving, suites};
+use crate::support::text_file;
+
+const EXAMPLES: &str = "\
+Examples:
+  isitright check --database shop.sqlite --reference gold.sql --candidate model.sql
+  isitright suite --database-dir databases --cases cases.jsonl --fail-on any-counterexample
+  isitright suite --database-dir databases --gold dev.json --predictions predictions.txt
+  isitright lint --database-dir databases --gold dev.json
+  isitright replay --report isitright-output/case_report.json
+  isitright pipe from-sql --database shop.sqlite gold.sql
+  isitright roundtrip --dataset dev.json --database-dir databases
+
+Exit codes:
+  0  completed
+  1  a replay did not reproduce, a folder did not verify, or an internal failure
+  2  bad input; for check, also a query that cannot be run or is not supported
+  3  --fail-on matched, or a round trip regressed
+  130  a suite was interrupted, and can be resumed";
+
+/// Finds a small valid SQLite database on which two SQL queries differ.
+#[derive(Parser)]
+#[command(name = "isitright", version, after_help = EXAMPLES)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Megabytes in a script, a dataset or any other text file that is read
+    #[arg(long, global = true, value_name = "MB", default_value_t = text_file::DEFAULT_MEGABYTES, help_heading = "Limits")]
+    pub max_file_size: u64,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Search for a database on which one pair of queries differs
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check(CheckFlags),
+    /// Check every pair in a cases file, or audit a benchmark's predictions
+    #[command(after_help = suites::SUITE_EXAMPLES)]
+    Suite(suites::SuiteFlags),
+    /// Join the shards of a suite into the report of one run
+    #[command(after_help = suites::MERGE_EXAMPLES)]
+    Merge(suites::MergeFlags),
+    /// Look for fan-out joins, ties and other hazards in queries alone
+    #[command(after_help = lints::LINT_EXAMPLES)]
+    Lint(lints::LintFlags),
+    /// Rebuild a finding's database and check both recorded outputs
+    #[command(after_help = REPLAY_EXAMPLES)]
+    Replay(ReplayFlags),
+    /// Translate between SQL and pipe SQL
+    #[command(subcommand, after_help = pipes::PIPE_EXAMPLES)]
+    Pipe(pipes::PipeCommand),
+    /// Take a dataset's queries to pipe SQL and back, and search for what changed
+    #[command(after_help = pipes::ROUNDTRIP_EXAMPLES)]
+    Roundtrip(pipes::RoundTripFlags),
+    /// Make fixed test states, try models on them, and verify the evidence
+    #[command(subcommand, after_help = banks::BANK_EXAMPLES)]
+    Bank(banks::BankCommand),
+    /// Find rules that a database's rows pass, for you to review
+    #[command(after_help = banks::MINE_EXAMPLES)]
+    Mine(banks::MineFlags),
+    /// Serve the SQL debugging environment over HTTP and WebSocket
+    #[command(after_help = serving::SERVE_EXAMPLES)]
+    Serve(serving::ServeFlags),
+    /// Print a script that completes commands and flags in a shell
+    #[command(
+        after_help = "Examples:\n  isitright completions bash > ~/.local/share/bash-completion/completions/isitright"
+    )]
+    Completions {
+        #[arg(value_enum)]
+        shell: clap_complete::Shell,
+    },
+}

@@ -1,0 +1,251 @@
+//! The flags that several commands share, and the typed values that it comes to.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use crate::check::evidence::{CaseReport, Status, Validity};
+use crate::check::options::Options;
+use crate::check::rules::Rules;
+use crate::data::compare::{Compare, Ordering};
+use crate::jobs::batch;
+use crate::jobs::dataset::{Databases, Defaults, Origin};
+use crate::support::error::{Error, Result};
+
+#[derive(Args)]
+pub struct ManyFlags {
+    #[command(flatten)]
+    source: SourceFlags,
+    /// A folder with ID/ID.sqlite or ID.sqlite for each db_id
+    #[arg(long, value_name = "DIR")]
+    database_dir: Option<PathBuf>,
+    #[command(flatten)]
+    jobs: JobsFlag,
+}
+
+#[derive(Args)]
+pub struct JobsFlag {
+    /// How many cases to check at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
+pub struct SourceFlags {
+    /// A SQLite file, which is only read
+    #[arg(long, value_name = "FILE")]
+    database: Option<PathBuf>,
+    /// A SQL script: definitions, with or without rows
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct RunFlags {
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub search: SearchFlags,
+}
+
+#[derive(Args)]
+pub struct OutputFlags {
+    /// Where the reports and fixtures go
+    #[arg(long, value_name = "DIR", default_value = "isitright-output")]
+    pub output_dir: PathBuf,
+    /// Print the report as JSON, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Exit with 3 on such a result [default: none]
+    #[arg(long, value_enum, value_name = "WHAT")]
+    pub fail_on: Option<FailOn>,
+}
+
+#[derive(Args)]
+pub struct SearchFlags {
+    /// A column that no query may read; it can be given more than once
+    #[arg(long, value_name = "TABLE.COLUMN", help_heading = "Rules")]
+    deny: Vec<String>,
+    #[command(flatten)]
+    pub rules: RuleFlags,
+    /// The same inputs and seed give the same report
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed, help_heading = "Search")]
+    seed: u64,
+    /// The most states to generate for one pair; 0 tries only the supplied rows
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_states, help_heading = "Search")]
+    max_states: usize,
+    /// Whose rule the search compares by
+    #[arg(long, value_enum, value_name = "RULE", default_value = "strict", help_heading = "Comparison")]
+    compare: Compare,
+    /// When the order of rows counts
+    #[arg(long, value_enum, value_name = "WHEN", default_value = "auto", help_heading = "Comparison")]
+    ordering: Ordering,
+    /// Let reals differ by this much, relatively or absolutely [default: 1e-9 and 1e-12]
+    #[arg(long, value_name = "X", help_heading = "Comparison")]
+    tolerance: Option<f64>,
+    /// Let the candidate's columns come in any order
+    #[arg(long, help_heading = "Comparison")]
+    any_column_order: bool,
+    /// The instant, in UTC, that 'now' and CURRENT_TIMESTAMP read
+    #[arg(long, value_name = "TIME", default_value_t = Options::default().now, help_heading = "Comparison")]
+    now: String,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+#[derive(Args)]
+pub struct RuleFlags {
+    /// A JSON Schema (JSON or YAML) that every state must pass
+    #[arg(long, value_name = "FILE", help_heading = "Rules")]
+    constraints: Option<PathBuf>,
+    /// SELECTs that must each return no row on every state
+    #[arg(long, value_name = "FILE", help_heading = "Rules")]
+    assertions: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct LimitFlags {
+    /// SQLite steps for one run of a query; 10 to 50 times as many on the supplied rows
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_steps)]
+    max_steps: u64,
+    /// Rows in one result; 20 times as many on the supplied rows
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_rows)]
+    max_rows: usize,
+    /// Bytes in one value; 200 times as many on the supplied rows
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_value_bytes)]
+    max_value_bytes: usize,
+    /// Megabytes of memory for one statement
+    #[arg(long, value_name = "MB", default_value_t = Options::default().max_memory)]
+    max_memory: usize,
+    /// Bytes in the text of a query
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_query_bytes)]
+    max_query_bytes: usize,
+    /// A wall-clock backstop for one pair [default: 6 s of processor time, more for a larger budget or database]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    /// Never
+    None,
+    /// A counterexample that passes your rules
+    DomainCounterexample,
+    /// A counterexample of any validity; a tie is not one
+    AnyCounterexample,
+    /// Every status but agreement
+    AnyProblem,
+}
+
+pub fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be more than 0 seconds")
+}
+
+impl FailOn {
+    pub fn matches(self, report: &CaseReport) -> bool {
+        let is_found = report.status == Status::CounterexampleFound;
+        match self {
+            Self::None => false,
+            Self::DomainCounterexample => is_found && report.validity == Some(Validity::DomainValidated),
+            Self::AnyCounterexample => is_found,
+            Self::AnyProblem => report.status != Status::AgreementOnTestedStates,
+        }
+    }
+}
+
+impl JobsFlag {
+    pub fn count(&self) -> usize {
+        self.jobs.map_or_else(batch::every_core, usize::from)
+    }
+}
+
+impl ManyFlags {
+    pub fn jobs(&self) -> usize {
+        self.jobs.count()
+    }
+
+    pub fn databases(&self) -> Databases {
+        self.database_dir.clone().map_or_else(|| self.source.databases(), Databases::Folder)
+    }
+
+    pub fn defaults(&self, search: &SearchFlags) -> Result<Defaults> {
+        Ok(Defaults { databases: self.databases(), rules: search.rules.rules()?, options: search.options() })
+    }
+}
+
+impl SourceFlags {
+    pub fn origin(&self) -> Result<Origin> {
+        self.databases().origin(None).map_err(|cause| Error::input("the database", cause))
+    }
+
+    fn databases(&self) -> Databases {
+        let origin = self.database.clone().map(Origin::File).or(self.schema.clone().map(Origin::ScriptFile));
+        origin.map_or(Databases::None, Databases::One)
+    }
+}
+
+impl OutputFlags {
+    pub fn gate(&self) -> FailOn {
+        self.fail_on.unwrap_or(FailOn::None)
+    }
+}
+
+impl RuleFlags {
+    pub fn rules(&self) -> Result<Rules> {
+        Rules::new().with_files(self.constraints.as_deref(), self.assertions.as_deref())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.constraints, &self.assertions].into_iter().filter_map(Option::as_deref)
+    }
+}
+
+impl SearchFlags {
+    pub fn options(&self) -> Options {
+        let Self { seed, max_states, ordering, tolerance, any_column_order, compare, .. } = *self;
+        Options {
+            seed,
+            max_states,
+            ordering,
+            tolerance,
+            any_column_order,
+            compare,
+            deny: self.deny.clone(),
+            now: self.now.clone(),
+            ..self.limits.options()
+        }
+    }
+}
+
+impl LimitFlags {
+    /// Those above their defaults, each after a blank. A report cannot raise the limits of its own replay.
+    pub fn raised(&self) -> String {
+        let sizes = |options: Options| {
+            let Options { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, .. } = options;
+            [max_steps as usize, max_rows, max_value_bytes, max_memory, max_query_bytes]
+        };
+        let names = ["steps", "rows", "value-bytes", "memory", "query-bytes"];
+        let limits = itertools::izip!(names, sizes(self.options()), sizes(Options::default()));
+        limits
+            .filter(|(_, own, default)| own > default)
+            .map(|(name, own, _)| format!(" --max-{name} {own}"))
+            .collect()
+    }
+
+    pub fn options(&self) -> Options {
+        let Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout } = *self;
+        Options {
+            max_steps,
+            max_rows,
+            max_value_bytes,
+            max_memory,
+            max_query_bytes,
+            timeout,
+            ..Options::default()
+        }
+    }
+}

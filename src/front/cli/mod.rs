@@ -1,0 +1,77 @@
+//! The `isitright` command: flags in, files and text out, and an exit code.
+
+mod banks;
+mod checks;
+mod commands;
+mod flags;
+mod lints;
+mod pipes;
+mod serving;
+mod suites;
+
+use std::ffi::OsString;
+
+use clap::{CommandFactory, Parser};
+
+use crate::check::evidence::counted;
+use crate::jobs::batch;
+use crate::output::terminal;
+use crate::support::error::{Error, Result};
+use crate::support::text_file;
+use commands::{Command, CommandLine};
+
+#[derive(Clone, Copy)]
+enum Exit {
+    Completed = 0,
+    Failed = 1,
+    BadInput = 2,
+    GateMatched = 3,
+    Interrupted = 130,
+}
+
+/// Runs the `isitright` command, whose name comes first in `arguments`, and returns its exit code.
+pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match CommandLine::try_parse_from(arguments) {
+        Ok(line) => {
+            text_file::limit_size(line.max_file_size);
+            line.command
+        }
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { Exit::BadInput } else { Exit::Completed } as u8;
+        }
+    };
+    let run = |(): &mut (), command: &Command| match command {
+        Command::Check(flags) => checks::run_check(flags),
+        Command::Suite(flags) => suites::run_suite(flags),
+        Command::Merge(flags) => suites::run_merge(flags),
+        Command::Lint(flags) => lints::run_lint(flags),
+        Command::Replay(flags) => checks::run_replay(flags),
+        Command::Pipe(command) => pipes::run_pipe(command),
+        Command::Roundtrip(flags) => pipes::run_roundtrip(flags),
+        Command::Bank(command) => banks::run_bank(command),
+        Command::Mine(flags) => banks::run_mine(flags),
+        Command::Serve(flags) => serving::run_serve(flags),
+        Command::Completions { shell } => run_completions(*shell),
+    };
+    // A worker has a deep stack, and turns a panic into an error.
+    let finished =
+        batch::run(&[command], 1, run, &batch::counting(&|| {})).and_then(|mut results| results.remove(0));
+    finished.unwrap_or_else(|error| {
+        terminal::error(&error.to_string());
+        if matches!(error, Error::Internal(_)) { Exit::Failed } else { Exit::BadInput }
+    }) as u8
+}
+
+fn idle_gate(cases: usize) -> String {
+    format!(
+        "--fail-on domain-counterexample can never fire for {} without --constraints or --assertions",
+        counted(cases, "case")
+    )
+}
+
+fn run_completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "isitright", &mut script);
+    terminal::print_raw(&String::from_utf8_lossy(&script)).map(|()| Exit::Completed)
+}

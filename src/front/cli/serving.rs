@@ -1,0 +1,84 @@
+//! The `serve` command.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+
+use super::Exit;
+use super::flags::{LimitFlags, ManyFlags, seconds};
+use crate::data::compare::Ordering;
+use crate::front::server::{self, Settings};
+use crate::jobs::dataset;
+use crate::jobs::environment::Environment;
+use crate::jobs::grade::{Grader, SEARCHED_STATES};
+use crate::output::terminal;
+use crate::support::error::Result;
+
+pub const SERVE_EXAMPLES: &str = r#"Examples:
+  isitright serve --port 7860
+  isitright serve --gold dev.json --database-dir databases
+  curl localhost:7860/reset -d '{"task_id": "easy_wrong_join"}'"#;
+
+/// Many clients share the machine, so a query gets less than in a check.
+#[derive(Args)]
+#[command(
+    group(ArgGroup::new("source").args(["database", "schema", "database_dir"]).requires("gold")),
+    mut_arg("max_steps", |flag| flag.default_value("2000000")),
+    mut_arg("max_rows", |flag| flag.default_value("10000")),
+    mut_arg("max_memory", |flag| flag.default_value("128")),
+)]
+pub struct ServeFlags {
+    /// The address to listen on. There is no login, so any other lets others read the tasks' databases
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
+    host: String,
+    /// The port; 0 takes any that is free
+    #[arg(long, value_name = "N", default_value_t = 7860)]
+    port: u16,
+    /// Give the reward for data on the visible rows alone, with no search
+    #[arg(long, conflicts_with = "max_states")]
+    plain_reward: bool,
+    /// The most states to generate for one query
+    #[arg(long, value_name = "N", default_value_t = SEARCHED_STATES)]
+    max_states: usize,
+    /// Gold queries to break, for tasks without end
+    #[arg(long, value_name = "FILE", requires = "source")]
+    gold: Option<PathBuf>,
+    #[command(flatten)]
+    many: ManyFlags,
+    /// Open HTTP connections, and as many WebSockets
+    #[arg(long, value_name = "N", default_value = "256", help_heading = "Limits")]
+    max_connections: NonZeroUsize,
+    /// Unfinished episodes of HTTP clients
+    #[arg(long, value_name = "N", default_value = "4096", help_heading = "Limits")]
+    max_episodes: NonZeroUsize,
+    /// Bytes in one request
+    #[arg(long, value_name = "N", default_value = "262144", help_heading = "Limits")]
+    max_body_bytes: NonZeroUsize,
+    /// How long an episode lasts without a request
+    #[arg(long, value_name = "SECONDS", default_value = "1800", value_parser = seconds, help_heading = "Limits")]
+    episode_timeout: Duration,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+pub fn run_serve(flags: &ServeFlags) -> Result<Exit> {
+    let states = if flags.plain_reward { 0 } else { flags.max_states };
+    let options = flags.limits.options().ordering(Ordering::Unordered).max_states(states);
+    let questions = flags.gold.as_deref().map(dataset::read_questions).transpose()?;
+    let environment =
+        Environment::new(options, questions.map(|questions| (questions, flags.many.databases())))?;
+    // What would fail every reset fails now.
+    environment.start(&mut Grader::default(), None, Some(0))?;
+    let settings = Settings {
+        jobs: flags.many.jobs(),
+        max_connections: flags.max_connections.get().min(1 << 24),
+        max_episodes: flags.max_episodes.get(),
+        max_body_bytes: flags.max_body_bytes.get(),
+        episode_lifetime: flags.episode_timeout,
+    };
+    let on_ready =
+        |address| terminal::print_raw(&format!("Serving on http://{address} (its routes are at /docs)\n"));
+    server::serve(environment, (&flags.host, flags.port), settings, on_ready).map(|()| Exit::Completed)
+}

@@ -1,0 +1,6 @@
+//! The command line, HTTP and Python. They have no logic of their own.
+
+pub mod cli;
+#[cfg(feature = "python")]
+mod python;
+pub mod server;

@@ -1,0 +1,209 @@
+//! One pair at a time: checks, grades, pipes and replay.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use serde::Deserialize;
+
+use super::calling::{call, exception, from_json, to_json};
+use crate::check::evidence::{self, CaseReport};
+use crate::check::options::Options;
+use crate::check::rules;
+use crate::check::{self, Case};
+use crate::data::state::TableRows;
+use crate::jobs::dataset::{Databases, Origin};
+use crate::jobs::grade::{self, Grade};
+use crate::output::{self, terminal};
+use crate::pipe;
+use crate::support::error::{Error, Result};
+use crate::support::worker::Cancellation;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    File(PathBuf),
+    ScriptFile(PathBuf),
+    Script(String),
+    Folder(PathBuf),
+    None,
+}
+
+impl Place {
+    pub fn databases(self) -> Databases {
+        match self {
+            Self::File(path) => Databases::One(Origin::File(path)),
+            Self::ScriptFile(path) => Databases::One(Origin::ScriptFile(path)),
+            Self::Script(script) => Databases::One(Origin::Script(script.into())),
+            Self::Folder(folder) => Databases::Folder(folder),
+            Self::None => Databases::None,
+        }
+    }
+
+    fn origin(place: &str, db_id: Option<&str>) -> Result<Origin> {
+        from_json::<Self>(place)?
+            .databases()
+            .origin(db_id)
+            .map_err(|cause| Error::input("the database", cause))
+    }
+}
+
+#[pyclass(frozen, module = "isitright._native")]
+pub struct Rules {
+    written: rules::Rules,
+    validator: Option<Arc<Py<PyAny>>>,
+}
+
+#[pymethods]
+impl Rules {
+    /// Each rule is its file, or else its text. The validator takes JSON, and returns its objection or `None`.
+    #[new]
+    fn new(
+        py: Python<'_>,
+        files: [Option<PathBuf>; 2],
+        texts: [Option<String>; 2],
+        validator: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let written = call(py, || {
+            let own = rules::Rules::new().with_files(files[0].as_deref(), files[1].as_deref())?;
+            let own = texts[0].iter().try_fold(own, |own, text| own.constraints("constraints", text))?;
+            texts[1].iter().try_fold(own, |own, text| own.assertions("assertions", text))
+        })?;
+        Ok(Self { written, validator: validator.map(Arc::new) })
+    }
+}
+
+impl Rules {
+    /// What the validator raises stops the work, and is raised in its place.
+    pub fn call<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(rules::Rules) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let (mut rules, raised) = (self.written.clone(), Arc::new(Mutex::new(None)));
+        if let Some(validator) = self.validator.clone() {
+            let raised = raised.clone();
+            rules = rules.validator(move |tables: &[TableRows]| {
+                let tables = to_json(&tables).map_err(|error| error.to_string())?;
+                let objection =
+                    Python::attach(|py| validator.call1(py, (tables,))?.extract::<Option<String>>(py));
+                let stopped = |error: PyErr| {
+                    raised.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+                    Cancellation::current().cancel();
+                    Some("it raised".to_owned())
+                };
+                objection.unwrap_or_else(stopped).map_or(Ok(()), Err)
+            });
+        }
+        let result = call(py, || work(rules));
+        raised.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(result, Err)
+    }
+}
+
+#[pyclass(frozen, module = "isitright._native")]
+pub struct Database(check::Database);
+
+#[pymethods]
+impl Database {
+    #[new]
+    fn new(py: Python<'_>, place: &str, options: &str) -> PyResult<Self> {
+        call(py, || Place::origin(place, None)?.open(&from_json(options)?).map(Self))
+    }
+
+    /// The report, and its fixture.
+    fn check(
+        &self,
+        py: Python<'_>,
+        queries: [String; 2],
+        case_id: String,
+        question: Option<String>,
+        rules: &Rules,
+        options: &str,
+    ) -> PyResult<(String, Option<String>)> {
+        rules.call(py, |rules| {
+            let case = Case { queries, question, ..Case::new("", "").id(case_id).rules(rules) };
+            let report = check::check(&self.0, &case, &from_json(options)?)?;
+            Ok((to_json(&report)?, report.fixture_sql))
+        })
+    }
+
+    fn pipe_from_sql(&self, py: Python<'_>, sql: &str) -> PyResult<String> {
+        call(py, || pipe::pipe_from_sql(&self.0, sql))
+    }
+
+    fn pipe_to_sql(&self, py: Python<'_>, text: &str) -> PyResult<String> {
+        call(py, || pipe::pipe_to_sql(&self.0, text))
+    }
+}
+
+#[pyclass(frozen, module = "isitright._native")]
+pub struct Grader {
+    /// One for each thread that has been grading at once.
+    idle: Mutex<Vec<grade::Grader>>,
+    options: Options,
+}
+
+#[pymethods]
+impl Grader {
+    #[new]
+    fn new(options: &str) -> PyResult<Self> {
+        let options: Options = from_json(options).map_err(exception)?;
+        options.limits().map_err(exception)?;
+        Ok(Self { idle: Mutex::default(), options })
+    }
+
+    /// `fails`, `differs`, `refuted` or `holds`.
+    fn grade(
+        &self,
+        py: Python<'_>,
+        place: &str,
+        db_id: Option<&str>,
+        queries: [String; 2],
+        rules: &Rules,
+    ) -> PyResult<&'static str> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        rules.call(py, |rules| {
+            let (origin, case) =
+                (Place::origin(place, db_id)?, Case { queries, ..Case::new("", "").rules(rules) });
+            let mut grader = idle().pop().unwrap_or_default();
+            let grade = grader.grade(&origin, &case, &self.options);
+            idle().push(grader);
+            Ok(match grade? {
+                Grade::Fails(_) => "fails",
+                Grade::Differs(_) => "differs",
+                Grade::Refuted(..) => "refuted",
+                Grade::Holds(_) => "holds",
+            })
+        })
+    }
+}
+
+#[pyfunction]
+pub fn sql_in(completion: &str) -> Option<&str> {
+    grade::sql_in(completion)
+}
+
+#[pyfunction]
+pub fn replay(py: Python<'_>, report: PathBuf, fixture: Option<PathBuf>, options: &str) -> PyResult<String> {
+    call(py, || to_json(&evidence::replay_within(&report, fixture.as_deref(), &from_json(options)?)?.1))
+}
+
+#[pyfunction]
+pub fn write_case(
+    py: Python<'_>,
+    report: &str,
+    fixture_sql: Option<String>,
+    folder: PathBuf,
+) -> PyResult<()> {
+    call(py, || CaseReport { fixture_sql, ..from_json(report)? }.write_to(folder))
+}
+
+#[pyfunction]
+pub fn case_text(report: &str) -> PyResult<String> {
+    from_json(report).map(|report| terminal::case_without_colour(&report)).map_err(exception)
+}
+
+#[pyfunction]
+pub fn case_html(report: &str) -> PyResult<String> {
+    from_json(report).map(|report| output::case_as_html(&report)).map_err(exception)
+}

@@ -1,0 +1,27 @@
+//! The native half of the Python package. Settings come in and reports go out as JSON, which the other half types.
+
+mod calling;
+mod checks;
+mod jobs;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::checks::{Database, Grader, Rules, case_html, case_text, replay, sql_in, write_case};
+    #[pymodule_export]
+    use super::jobs::{merge_suites, run_roundtrip, run_suite, write_roundtrip, write_suite};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn run_command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| crate::front::cli::run_command_line(arguments))
+    }
+}

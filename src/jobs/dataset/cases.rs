@@ -1,0 +1,164 @@
+//! A cases file: one JSON object a line.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde_json::{Map, Value as Json};
+
+use super::gold::Expectation;
+use super::json_lines::{self, Parsed, take_name, take_text};
+use super::table::Fields;
+use super::{BadLine, Defaults, Entry, Origin};
+use crate::check::Case;
+use crate::check::options::Options;
+use crate::check::rules::Rules;
+use crate::support::error::{Error, Result};
+use crate::support::text_file;
+
+/// One line of a cases file. Other fields come back as metadata. Of those, `unanswerable` and `ordered` (true or
+/// false) and `difficulty` also mean what they do in a gold file.
+#[derive(JsonSchema)]
+pub struct CaseLine {
+    /// The query that is taken to be right, or a list of acceptable ones. An unanswerable question needs none.
+    #[schemars(with = "Option<String>", extend("type" = ["string", "array", "null"], "items" = {"type": "string"}))]
+    reference_sql: String,
+    #[schemars(skip)]
+    expectation: Expectation,
+    /// The query to check.
+    candidate_sql: String,
+    /// The question that they answer.
+    question: Option<String>,
+    /// The database's name in the database folder.
+    #[schemars(extend("type" = ["string", "number", "null"]))]
+    db_id: Option<String>,
+    /// A SQL script, which takes the place of any other database.
+    schema: Option<String>,
+    /// The path of a JSON Schema, relative to the cases file.
+    constraints: Option<String>,
+    /// The path of a file of assertions, relative to the cases file.
+    assertions: Option<String>,
+    /// Settings that take the place of the suite's.
+    #[schemars(with = "Option<Options>")]
+    options: Json,
+    /// The case's name. The default is `line-N`.
+    #[schemars(extend("type" = ["string", "number", "null"]))]
+    case_id: Option<String>,
+    #[serde(flatten)]
+    metadata: Map<String, Json>,
+}
+
+impl CaseLine {
+    fn of(case_id: Option<String>, mut fields: Map<String, Json>) -> Parsed<Self> {
+        let listed = |value: Json| if let Json::Array(list) = value { list } else { vec![value] };
+        let given = ["reference_sql", "references"].into_iter().filter_map(|name| fields.shift_remove(name));
+        let references = Some(given.filter(|value| !value.is_null()).flat_map(listed).collect::<Json>());
+        let (first, expectation) =
+            Expectation::of(references.as_ref(), &Fields::of(fields.clone().into(), ""))?;
+        Ok(Self {
+            case_id,
+            reference_sql: first.ok_or("it has no reference_sql")?,
+            expectation,
+            candidate_sql: take_text(&mut fields, "candidate_sql")?.ok_or("it has no candidate_sql")?,
+            question: take_text(&mut fields, "question")?,
+            db_id: take_name(&mut fields, "db_id")?,
+            schema: take_text(&mut fields, "schema")?,
+            constraints: take_text(&mut fields, "constraints")?,
+            assertions: take_text(&mut fields, "assertions")?,
+            options: fields.shift_remove("options").unwrap_or_default(),
+            metadata: fields,
+        })
+    }
+}
+
+pub fn read_cases(path: &Path, defaults: &Defaults) -> Result<(Vec<Entry>, Vec<BadLine>)> {
+    let bytes = text_file::read_as_utf8(path)?;
+    if bytes.trim_ascii().is_empty() {
+        return Err(Error::input(path.display(), "there is no case in it"));
+    }
+    if json_lines::is_one_document(&bytes) {
+        return Err(Error::input(
+            path.display(),
+            "this is one JSON document, but a cases file has one JSON object on each line",
+        ));
+    }
+    let mut reader = Reader {
+        folder: path.with_file_name(""),
+        defaults,
+        rule_sets: HashMap::new(),
+        scripts: HashSet::new(),
+    };
+    let (mut entries, mut bad_lines) = (Vec::new(), Vec::new());
+    for (line, text) in json_lines::lines(&bytes) {
+        let mut case_id = None;
+        let entry = json_lines::fields(text).and_then(|mut fields| {
+            case_id = take_name(&mut fields, "case_id")?;
+            reader.entry(line, CaseLine::of(case_id.clone(), fields)?)
+        });
+        match entry {
+            Ok(entry) => entries.push(entry),
+            Err(message) => bad_lines.push(BadLine { line, case_id, message }),
+        }
+    }
+    Ok((entries, bad_lines))
+}
+
+struct Reader<'a> {
+    folder: PathBuf,
+    defaults: &'a Defaults,
+    /// By the paths of their constraints and assertions.
+    rule_sets: HashMap<[Option<String>; 2], Parsed<Rules>>,
+    /// Many cases have the same one.
+    scripts: HashSet<Arc<str>>,
+}
+
+impl Reader<'_> {
+    fn entry(&mut self, line: usize, given: CaseLine) -> Parsed<Entry> {
+        let CaseLine { question, db_id, metadata, expectation, .. } = given;
+        let difficulty = metadata.get("difficulty").and_then(Json::as_str).map(str::to_owned);
+        let origin = match given.schema {
+            Some(script) => {
+                let shared = self.scripts.get(script.as_str()).cloned().unwrap_or_else(|| script.into());
+                self.scripts.insert(shared.clone());
+                Origin::Script(shared)
+            }
+            None => self.defaults.databases.origin(db_id.as_deref())?,
+        };
+        let id = given.case_id.unwrap_or_else(|| format!("line-{line}"));
+        let queries = [given.reference_sql, given.candidate_sql];
+        let rules = self.rules([given.constraints, given.assertions])?;
+        let case = Case { id, queries, question, db_id, rules, metadata, bank: None };
+        let options = expectation.applied_to(self.options(given.options)?);
+        Ok(Entry { line, case, origin, options, expectation, difficulty, system: None, had_fence: false })
+    }
+
+    fn rules(&mut self, paths: [Option<String>; 2]) -> Parsed<Rules> {
+        let read = |paths: &[Option<String>; 2]| {
+            let [constraints, assertions] =
+                paths.each_ref().map(|path| path.as_ref().map(|path| self.folder.join(path)));
+            self.defaults
+                .rules
+                .clone()
+                .with_files(constraints.as_deref(), assertions.as_deref())
+                .map_err(|error| error.to_string())
+        };
+        self.rule_sets.entry(paths).or_insert_with_key(read).clone()
+    }
+
+    fn options(&self, own: Json) -> Parsed<Options> {
+        let own = match own {
+            Json::Null => return Ok(self.defaults.options.clone()),
+            Json::Object(own) => own,
+            _ => return Err("options must be an object".to_owned()),
+        };
+        let mut merged = serde_json::to_value(&self.defaults.options).map_err(|error| error.to_string())?;
+        own.into_iter().for_each(|(name, value)| merged[name] = value);
+        let mut options: Options =
+            serde_json::from_value(merged).map_err(|error| format!("options: {error}"))?;
+        // A case may deny more, but never less.
+        options.deny = self.defaults.options.deny.iter().cloned().chain(options.deny).unique().collect();
+        Ok(options)
+    }
+}

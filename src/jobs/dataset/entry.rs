@@ -1,0 +1,133 @@
+//! One piece of a suite's work, whichever files it came from.
+
+use std::path::Path;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::gold::{Expectation, Question};
+use super::predictions::read_predictions;
+use super::{Databases, Origin};
+use crate::check::Case;
+use crate::check::options::Options;
+use crate::check::rules::Rules;
+use crate::data::compare::Ordering;
+use crate::engine::Denied;
+use crate::support::error::Result;
+
+/// A case with everything that it needs to be checked.
+pub struct Entry {
+    /// Its line in a cases file. In an audit, its position from 1, counted on through the systems.
+    pub line: usize,
+    pub case: Case,
+    pub origin: Origin,
+    pub options: Options,
+    pub expectation: Expectation,
+    pub difficulty: Option<String>,
+    /// Set only if there are several.
+    pub system: Option<String>,
+    pub had_fence: bool,
+}
+
+/// An entry that could not be checked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BadLine {
+    /// Its line in a cases file, from 1. In an audit, its position from 1, counted on through the systems.
+    pub line: usize,
+    /// Its case's name, if that could be read.
+    pub case_id: Option<String>,
+    /// What is wrong with it.
+    pub message: String,
+}
+
+/// What holds for every entry that does not set its own.
+#[derive(Clone, Debug, Default)]
+pub struct Defaults {
+    pub databases: Databases,
+    pub rules: Rules,
+    pub options: Options,
+}
+
+impl Defaults {
+    /// Fails if a denied column is in none of the questions' databases.
+    pub fn check_denied(&self, questions: &[Question]) -> Result<()> {
+        let ids = questions.iter().map(|question| question.db_id.as_deref()).unique();
+        let origins = ids.filter_map(|id| self.databases.origin(id).ok()).unique().collect_vec();
+        check_denied(&self.options.deny, origins.iter(), &self.options)
+    }
+}
+
+pub fn check_denied<'a>(
+    names: &[String],
+    origins: impl Iterator<Item = &'a Origin> + Clone,
+    options: &Options,
+) -> Result<()> {
+    Denied::check_names(names, |name| {
+        origins.clone().any(|origin| origin.open(options).is_ok_and(|database| database.has_column(name)))
+    })
+}
+
+impl Expectation {
+    pub fn applied_to(&self, options: Options) -> Options {
+        let ordering =
+            self.ordered.map(|ordered| if ordered { Ordering::Ordered } else { Ordering::Unordered });
+        Options { ordering: ordering.unwrap_or(options.ordering), ..options }
+    }
+}
+
+/// Each file's name without its ending, or its whole path if that is needed to tell them apart.
+fn system_names(files: &[impl AsRef<Path>]) -> Vec<Option<String>> {
+    let stems = files
+        .iter()
+        .map(|file| file.as_ref().file_stem().unwrap_or_default().to_string_lossy().into_owned())
+        .collect_vec();
+    let paths = files.iter().map(|file| file.as_ref().display().to_string()).collect_vec();
+    let numbered = paths.iter().enumerate().map(|(at, path)| format!("{path} ({})", at + 1)).collect();
+    let names =
+        [stems, paths, numbered].into_iter().find(|names| names.iter().all_unique()).unwrap_or_default();
+    names.into_iter().map(|name| (files.len() > 1).then_some(name)).collect()
+}
+
+pub fn read_audit(
+    questions: &[Question],
+    files: &[impl AsRef<Path>],
+    defaults: &Defaults,
+) -> Result<(Vec<Entry>, Vec<BadLine>)> {
+    let (mut entries, mut bad_lines, mut line) = (Vec::new(), Vec::new(), 0);
+    for (file, system) in files.iter().zip(system_names(files)) {
+        for (question, prediction) in questions.iter().zip(read_predictions(file.as_ref(), questions)?) {
+            line += 1;
+            let id = question.id.to_string();
+            match question
+                .sql
+                .clone()
+                .and_then(|gold| Ok((gold, defaults.databases.origin(question.db_id.as_deref())?)))
+            {
+                Err(message) => bad_lines.push(BadLine { line, case_id: Some(id), message }),
+                Ok((gold, origin)) => {
+                    let mut case = Case::new(gold, prediction.sql).id(id).rules(defaults.rules.clone());
+                    (case.question, case.db_id) = (question.text.clone(), question.db_id.clone());
+                    case.metadata.extend(
+                        question.evidence.clone().map(|evidence| ("evidence".to_owned(), evidence.into())),
+                    );
+                    let (expectation, difficulty) =
+                        (question.expectation.clone(), question.difficulty.clone());
+                    let options = expectation.applied_to(defaults.options.clone());
+                    entries.push(Entry {
+                        line,
+                        case,
+                        origin,
+                        options,
+                        expectation,
+                        difficulty,
+                        system: system.clone(),
+                        had_fence: prediction.had_fence,
+                    });
+                }
+            }
+        }
+    }
+    Ok((entries, bad_lines))
+}

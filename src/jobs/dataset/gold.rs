@@ -1,0 +1,146 @@
+//! A benchmark's questions, from Spider's or BIRD's files or from a table with ordinary column names.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::json_lines::Parsed;
+use super::table::{Fields, Table, read_table};
+use crate::support::error::{Error, Result};
+
+/// Spider has a field `sql` too, with a parse tree, so `query` comes first.
+const QUERY_NAMES: [&str; 8] =
+    ["gold_sql", "query", "sql", "gold", "reference_sql", "reference", "references", "gold_query"];
+pub const ID_NAMES: [&str; 4] = ["question_id", "case_id", "id", "qid"];
+pub const DATABASE_NAMES: [&str; 5] = ["db_id", "database", "db", "database_id", "db_name"];
+
+/// The file's own id for a question, or else its position from 0.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum QuestionId {
+    Number(i64),
+    Text(String),
+}
+
+impl std::fmt::Display for QuestionId {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(out),
+            Self::Text(text) => text.fmt(out),
+        }
+    }
+}
+
+/// What counts as a right answer to a question.
+#[derive(Clone, Debug, Default)]
+pub struct Expectation {
+    /// Other references that are acceptable.
+    pub alternatives: Vec<String>,
+    pub is_unanswerable: bool,
+    /// Whether the order of rows matters, if the question says.
+    pub ordered: Option<bool>,
+}
+
+pub struct Question {
+    pub position: usize,
+    pub id: QuestionId,
+    pub has_own_id: bool,
+    pub db_id: Option<String>,
+    pub text: Option<String>,
+    pub evidence: Option<String>,
+    pub difficulty: Option<String>,
+    /// The gold query, or what is wrong with the entry.
+    pub sql: Parsed<String>,
+    pub expectation: Expectation,
+}
+
+impl Expectation {
+    /// With the first of the `references`, which are one query or a list. An unanswerable question needs none.
+    pub fn of(references: Option<&Json>, fields: &Fields) -> Parsed<(Option<String>, Self)> {
+        let is_unanswerable =
+            fields.flag(&["unanswerable"])?.or(fields.flag(&["answerable"])?.map(|is| !is)) == Some(true);
+        let listed = references
+            .filter(|listed| !listed.is_null())
+            .map_or(&[][..], |listed| listed.as_array().map_or(std::slice::from_ref(listed), Vec::as_slice));
+        let queries: Option<Vec<String>> =
+            listed.iter().map(|query| query.as_str().map(str::to_owned)).collect();
+        let mut queries = queries.ok_or("the reference must be a string or a list of strings")?.into_iter();
+        let first = queries.next().or(is_unanswerable.then(String::new));
+        Ok((
+            first,
+            Self {
+                alternatives: queries.collect(),
+                is_unanswerable,
+                ordered: fields.flag(&["ordered", "order_matters"])?,
+            },
+        ))
+    }
+}
+
+pub fn read_questions(path: &Path) -> Result<Vec<Question>> {
+    let bad = |cause: &str| Err(Error::input(path.display(), cause));
+    let questions: Vec<Question> = match read_table(path, &QUERY_NAMES)? {
+        Table::Keyed(_) => return bad("this is one JSON object, not a list of questions"),
+        Table::Entries(entries) => entries
+            .into_iter()
+            .enumerate()
+            .map(|(at, (place, fields))| Question::from_fields(at, &place, fields))
+            .collect(),
+        Table::Lines(lines) => {
+            let written =
+                (1..).zip(lines).filter(|(_, text)| !text.as_ref().is_ok_and(|text| text.trim().is_empty()));
+            written.enumerate().map(|(at, (line, text))| Question::from_line(at, line, text)).collect()
+        }
+    };
+    if questions.is_empty() { bad("there is no question in it") } else { Ok(questions) }
+}
+
+impl Question {
+    pub fn at(position: usize, sql: Parsed<String>) -> Self {
+        let (db_id, text, evidence, difficulty, expectation) = Default::default();
+        Self {
+            position,
+            id: QuestionId::Number(position as i64),
+            has_own_id: false,
+            db_id,
+            text,
+            evidence,
+            difficulty,
+            sql,
+            expectation,
+        }
+    }
+
+    fn from_fields(position: usize, place: &str, fields: Parsed<Fields>) -> Self {
+        let mut question = Self::at(position, Ok(String::new()));
+        let sql = fields.and_then(|fields| {
+            if let Some(id) = fields.id(&ID_NAMES)? {
+                let number = id.parse().ok().filter(|number: &i64| number.to_string() == id);
+                (question.id, question.has_own_id) =
+                    (number.map_or(QuestionId::Text(id), QuestionId::Number), true);
+            }
+            question.db_id = fields.text(&DATABASE_NAMES)?;
+            (question.text, question.evidence) = (fields.text(&["question"])?, fields.text(&["evidence"])?);
+            question.difficulty = fields.text(&["difficulty", "hardness"])?;
+            let first;
+            (first, question.expectation) = Expectation::of(fields.given(&QUERY_NAMES), &fields)?;
+            first.ok_or_else(|| "it has no gold query, under a name such as SQL or query".to_owned())
+        });
+        Self { sql: sql.map_err(|cause| format!("{place}: {cause}")), ..question }
+    }
+
+    fn from_line(position: usize, line: usize, text: Parsed<String>) -> Self {
+        match text {
+            Err(cause) => Self::at(position, Err(format!("line {line}: {cause}"))),
+            Ok(text) => {
+                let (sql, db_id) = text
+                    .trim()
+                    .rsplit_once('\t')
+                    .map_or((text.as_str(), None), |(sql, db_id)| (sql, Some(db_id.trim())));
+                Self { db_id: db_id.map(str::to_owned), ..Self::at(position, Ok(sql.trim().to_owned())) }
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Episodes in which an agent mends a broken query, and is rewarded only for what survives the search.
+
+mod endless;
+mod episode;
+mod observation;
+mod tasks;
+
+use itertools::Itertools;
+
+pub use episode::{Episode, MAX_STEPS};
+pub use observation::{Observation, Reply};
+pub use tasks::Task;
+
+use crate::check::options::Options;
+use crate::jobs::dataset::{Databases, Question};
+use crate::jobs::grade::Grader;
+use crate::support::error::{Error, Result};
+use endless::Endless;
+
+pub const ENDLESS: &str = "endless";
+
+pub struct Environment {
+    pub tasks: [Task; 3],
+    endless: Option<Endless>,
+    /// With no states to search, the reward goes by the supplied rows alone.
+    options: Options,
+}
+
+impl Environment {
+    pub fn new(options: Options, gold: Option<(Vec<Question>, Databases)>) -> Result<Self> {
+        options.limits()?;
+        let endless = gold.map(|(questions, databases)| Endless::new(questions, &databases)).transpose()?;
+        Ok(Self { tasks: tasks::built_in(), endless, options })
+    }
+
+    pub fn is_endless(&self) -> bool {
+        self.endless.is_some()
+    }
+
+    /// Without a `task_id`, the seed chooses among the endless tasks if there are any, and else among the three.
+    pub fn start(&self, grader: &mut Grader, task_id: Option<&str>, seed: Option<u64>) -> Result<Episode> {
+        let own_seed = task_id.and_then(|id| id.strip_prefix(ENDLESS)?.strip_prefix('-')?.parse().ok());
+        let task = match (&self.endless, task_id) {
+            (Some(endless), id) if id.is_none_or(|id| id == ENDLESS) || own_seed.is_some() => {
+                // A JavaScript reader keeps every digit of one that we draw.
+                let seed = own_seed.or(seed).unwrap_or_else(|| rand::random::<u32>().into());
+                endless.task(grader, seed, &self.options)?
+            }
+            (_, None) => self.tasks[(seed.unwrap_or(0) % 3) as usize].clone(),
+            (_, Some(id)) => self.tasks.iter().find(|task| task.id == id).cloned().ok_or_else(|| {
+                let known = self
+                    .tasks
+                    .iter()
+                    .map(|task| task.id.as_str())
+                    .chain(self.is_endless().then_some(ENDLESS));
+                Error::input("task_id", format!("there is no task {id:?}; there are {}", known.format(", ")))
+            })?,
+        };
+        Episode::start(grader, task, &self.options)
+    }
+
+    pub fn step(&self, grader: &mut Grader, episode: &mut Episode, query: &str) -> Result<Reply> {
+        episode.step(grader, query, &self.options)
+    }
+}

@@ -1,0 +1,114 @@
+//! What Spider's and BIRD's evaluators would say, on the supplied rows.
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::data::compare::{Compare, Comparison, Ordering};
+use crate::data::state::{Output, Row};
+use crate::data::value::Value;
+use crate::sql::spider_edits::without_distinct;
+
+/// A case's scores by the benchmarks' own rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Scores {
+    /// Spider's execution accuracy, which deletes every DISTINCT.
+    pub spider: bool,
+    /// The same with `--keep_distinct`.
+    pub spider_keep_distinct: bool,
+    /// BIRD's execution accuracy.
+    pub bird: bool,
+    /// BIRD's soft F1, from 0 to 1.
+    pub bird_soft_f1: f64,
+}
+
+/// Runs a query on one of the case's databases. `None` if it fails.
+type Run<'a> = &'a mut dyn FnMut(usize, &str) -> Option<Output>;
+
+/// Python, in which both evaluators are written, has no tolerance but takes 1 for 1.0.
+fn exact(rule: Compare, gold: &str) -> Comparison {
+    Comparison {
+        ordering: Ordering::Auto,
+        order_compared: rule.compares_order(gold) == Some(true),
+        relative_tolerance: 0.0,
+        absolute_tolerance: 0.0,
+        any_column_order: rule == Compare::Spider,
+        rule,
+    }
+}
+
+fn is_broken_text(value: &Value) -> bool {
+    matches!(value, Value::Text(_)) && value.as_str().is_none()
+}
+
+fn without_broken_bytes(mut output: Output) -> Output {
+    for value in output.values.iter_mut().filter(|value| is_broken_text(value)) {
+        if let Value::Text(bytes) = value {
+            *value = Value::text(bytes.utf8_chunks().map(|chunk| chunk.valid()).join(""));
+        }
+    }
+    output
+}
+
+fn soft_f1(gold: &Output, predicted: &Output) -> f64 {
+    let rows = |output: &Output| {
+        let whole = |value: &Value| {
+            if let Value::Real(number) = value { Value::number(*number) } else { value.clone() }
+        };
+        output.rows().map(|row| row.iter().map(whole).collect::<Row>()).unique().collect_vec()
+    };
+    let (gold, predicted) = (rows(gold), rows(predicted));
+    let mut shared = 0.0;
+    let (mut extra, mut missing) = (
+        predicted.len().saturating_sub(gold.len()) as f64,
+        gold.len().saturating_sub(predicted.len()) as f64,
+    );
+    for (gold, predicted) in gold.iter().zip(&predicted) {
+        let (found, width) = (predicted.iter().filter(|cell| gold.contains(cell)).count(), gold.len() as f64);
+        shared += found as f64 / width;
+        extra += (predicted.len() - found) as f64 / width;
+        missing += gold.iter().filter(|cell| !predicted.contains(cell)).count() as f64 / width;
+    }
+    if gold.is_empty() && predicted.is_empty() {
+        1.0
+    } else {
+        2.0 * shared / (2.0 * shared + extra + missing)
+    }
+}
+
+impl Scores {
+    pub(crate) const RIGHT: Self =
+        Self { spider: true, spider_keep_distinct: true, bird: true, bird_soft_f1: 1.0 };
+
+    /// Spider's evaluator tests all of the `databases`, and BIRD's only the first.
+    pub(crate) fn of([gold, predicted]: [&str; 2], databases: usize, run: Run<'_>) -> Self {
+        let kept = [Compare::edited_by_spider(gold, false), Compare::edited_by_spider(predicted, true)];
+        let stripped = kept.each_ref().map(|sql| without_distinct(sql));
+        let [spider, spider_keep_distinct] = [stripped, kept].map(|texts| {
+            (0..databases).all(|database| {
+                match texts.each_ref().map(|sql| run(database, sql).map(without_broken_bytes)) {
+                    [Some(a), Some(b)] => exact(Compare::Spider, gold).same(&a, &b),
+                    _ => false,
+                }
+            })
+        });
+        // BIRD's evaluator fails on text that it cannot decode.
+        let [a, b] = [gold, predicted]
+            .map(|sql| run(0, sql).filter(|output| !output.values.iter().any(is_broken_text)));
+        let (bird, bird_soft_f1) = a
+            .zip(b)
+            .map_or((false, 0.0), |(a, b)| (exact(Compare::Bird, gold).same(&a, &b), soft_f1(&a, &b)));
+        Self { spider, spider_keep_distinct, bird, bird_soft_f1 }
+    }
+
+    /// For a question with several acceptable references.
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self {
+            spider: self.spider || other.spider,
+            spider_keep_distinct: self.spider_keep_distinct || other.spider_keep_distinct,
+            bird: self.bird || other.bird,
+            bird_soft_f1: self.bird_soft_f1.max(other.bird_soft_f1),
+        }
+    }
+}

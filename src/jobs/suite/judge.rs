@@ -1,0 +1,128 @@
+//! One entry's verdict: the search against each acceptable reference, and the official scores.
+
+use std::collections::HashMap;
+
+use super::case::{Outcome, SuiteCase};
+use crate::check::evidence::{self, CaseReport, Status};
+use crate::check::search::Side;
+use crate::check::{self, Case, setup};
+use crate::data::state::Output;
+use crate::engine::Denied;
+use crate::jobs::dataset::{Entry, Shelf};
+use crate::jobs::scores::{self, Scores};
+use crate::sql::tokens;
+use crate::support::error::Result;
+
+struct Verdict {
+    report: CaseReport,
+    outcome: Outcome,
+    scores: Option<Scores>,
+    both_empty: bool,
+}
+
+pub fn judge(shelf: &mut Shelf, entry: &Entry) -> Result<SuiteCase> {
+    let Verdict { mut report, outcome, scores, both_empty } = match entry.expectation.is_unanswerable {
+        true => unanswerable(entry)?,
+        false => closest(shelf, entry)?,
+    };
+    report.fixture = report.fixture.map(|_| evidence::fixture_path(entry.line, &entry.case.id));
+    Ok(SuiteCase {
+        difficulty: entry
+            .difficulty
+            .clone()
+            .or_else(|| scores::hardness_of(&entry.case.queries[0]).map(str::to_owned)),
+        report,
+        line: entry.line,
+        system: entry.system.clone(),
+        outcome,
+        scores,
+        both_empty,
+        fence_stripped: entry.had_fence,
+        in_baseline: None,
+    })
+}
+
+fn unanswerable(entry: &Entry) -> Result<Verdict> {
+    let mut report = setup::blank_report(&entry.case, &entry.options)?;
+    if report.abstention.is_none() {
+        "Inconclusive: the question is marked unanswerable, and the candidate did not decline it"
+            .clone_into(&mut report.headline);
+        return Ok(Verdict {
+            report,
+            outcome: Outcome::WronglyAnswered,
+            scores: Some(Scores::default()),
+            both_empty: false,
+        });
+    }
+    report.status = Status::Abstained;
+    report.headline = evidence::headline(&report);
+    Ok(Verdict { report, outcome: Outcome::RightlyDeclined, scores: Some(Scores::RIGHT), both_empty: false })
+}
+
+fn closest(shelf: &mut Shelf, entry: &Entry) -> Result<Verdict> {
+    let mut best = against(shelf, entry, &entry.case)?;
+    for reference in &entry.expectation.alternatives {
+        let case = Case { queries: [reference.clone(), entry.case.queries[1].clone()], ..entry.case.clone() };
+        let next = against(shelf, entry, &case)?;
+        let scores = best.scores.into_iter().chain(next.scores).reduce(Scores::or);
+        best = Verdict { scores, ..if next.outcome < best.outcome { next } else { best } };
+    }
+    if best.outcome == Outcome::Refuted && !entry.expectation.alternatives.is_empty() {
+        best.report.warnings.push(
+            "the candidate differs from every acceptable reference that runs; this is the witness for one"
+                .to_owned(),
+        );
+    }
+    Ok(best)
+}
+
+fn against(shelf: &mut Shelf, entry: &Entry, case: &Case) -> Result<Verdict> {
+    let (report, workings) =
+        check::examine(shelf.open(&entry.origin, &entry.options)?, case, &entry.options)?;
+    let texts = case.queries.each_ref().map(String::as_str);
+    // The evaluators' edits leave most queries as they are, and those have been run already.
+    let key = |database: usize, sql: &str| {
+        (database, tokens::statements(sql).map(|statement| statement.text.to_owned()).collect::<Vec<_>>())
+    };
+    let mut known: HashMap<_, Option<Output>> = HashMap::new();
+    // Each of the evaluators' edits would take as long to pass the limit again.
+    let is_endless = matches!(&workings.supplied, Some([_, Err(failure)]) if failure.category.is_limit());
+    for (side, result) in workings.supplied.into_iter().flatten().enumerate() {
+        known.insert(key(0, &report.comparison.rule.edited(texts[side], side == 1)), result.ok());
+    }
+    let origins = entry.origin.with_siblings();
+    let mut run = |database: usize, sql: &str| {
+        let fresh = || {
+            let source =
+                shelf.open(&origins[database], &entry.options).ok()?.source_within(&entry.options).ok()?;
+            let vetted = Denied::new(&source, &entry.options.deny).vet(&source, sql).ok()?;
+            source.query(&vetted.sql).ok()
+        };
+        known.entry(key(database, sql)).or_insert_with(fresh).clone()
+    };
+    let is_refused = report.status == Status::Refused
+        && report.error.as_ref().is_some_and(|error| error.side == Some(Side::Candidate));
+    let Some(gold) = run(0, texts[0]) else {
+        let (outcome, scores) = if is_refused {
+            (Outcome::Refused, Some(Scores::default()))
+        } else {
+            (Outcome::GoldFailed, None)
+        };
+        return Ok(Verdict { report, outcome, scores, both_empty: false });
+    };
+    let predicted = run(0, texts[1]);
+    let both_empty = gold.is_empty() && predicted.as_ref().is_some_and(Output::is_empty);
+    let scores =
+        if is_refused || is_endless { Scores::default() } else { Scores::of(texts, origins.len(), &mut run) };
+    let outcome = match report.status {
+        _ if is_refused => Outcome::Refused,
+        Status::Abstained => Outcome::WronglyDeclined,
+        Status::CounterexampleFound => Outcome::Refuted,
+        Status::TieDependent => Outcome::TieDependent,
+        Status::AgreementOnTestedStates => Outcome::Survived,
+        _ if predicted.is_none() => Outcome::Failed,
+        Status::Inconclusive if both_empty => Outcome::EmptyOnly,
+        _ => Outcome::Undecided,
+    };
+    Ok(Verdict { report, outcome, scores: Some(scores), both_empty })
+}

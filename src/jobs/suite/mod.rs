@@ -1,0 +1,210 @@
+//! Checks every case of a file, or every prediction for a benchmark.
+
+mod baseline;
+mod case;
+mod judge;
+mod pins;
+mod report;
+mod saved;
+mod summary;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use itertools::Itertools;
+
+pub use baseline::Baseline;
+pub use case::{Outcome, SuiteCase};
+pub use pins::{Run, Shard};
+pub use report::SuiteReport;
+pub use saved::{SUITE_JSON, report_file};
+pub use summary::{Accuracy, SuiteSummary, SystemSummary};
+
+use crate::check::evidence::Timing;
+use crate::check::options::Options;
+use crate::check::rules::Rules;
+use crate::jobs::batch;
+use crate::jobs::dataset::manifest::MANIFEST;
+use crate::jobs::dataset::{self, BadLine, Bank, Databases, Defaults, Entry, Origin};
+use crate::support::error::{Error, Result};
+
+/// A cases file or a benchmark's files, and how to check them.
+///
+/// ```
+/// let report = isitright::Suite::new("examples/shop/cases.jsonl").schema("examples/shop/shop.sql").run()?;
+/// assert_eq!(report.cases[0].status, isitright::Status::CounterexampleFound);
+/// # Ok::<(), isitright::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Suite {
+    /// The cases, or the gold file if there are predictions.
+    file: PathBuf,
+    predictions: Option<Vec<PathBuf>>,
+    pub(crate) defaults: Defaults,
+    jobs: usize,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) bank: Option<PathBuf>,
+}
+
+/// A suite whose files have been read.
+pub struct Plan {
+    pub entries: Vec<Entry>,
+    pub run: Run,
+    pub warnings: Vec<String>,
+    /// Of the whole suite, not just of this shard.
+    pub without_rules: usize,
+    bad_lines: Vec<BadLine>,
+    jobs: usize,
+    start: Instant,
+}
+
+impl Suite {
+    /// A suite whose cases each bring their own `schema`, until a database is named.
+    pub fn new(cases: impl AsRef<Path>) -> Self {
+        Self {
+            file: cases.as_ref().to_owned(),
+            predictions: None,
+            defaults: Defaults::default(),
+            jobs: batch::every_core(),
+            shard: None,
+            bank: None,
+        }
+    }
+
+    /// A suite made of a benchmark's gold file and one file of predictions for each system.
+    pub fn audit(gold: impl AsRef<Path>, predictions: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self {
+            predictions: Some(predictions.into_iter().map(|file| file.as_ref().to_owned()).collect()),
+            ..Self::new(gold)
+        }
+    }
+
+    fn on(mut self, databases: Databases) -> Self {
+        self.defaults.databases = databases;
+        self
+    }
+
+    /// Uses one SQLite file for every case.
+    pub fn database(self, path: impl AsRef<Path>) -> Self {
+        self.on(Databases::One(Origin::File(path.as_ref().to_owned())))
+    }
+
+    /// Uses one SQL script for every case.
+    pub fn schema(self, path: impl AsRef<Path>) -> Self {
+        self.on(Databases::One(Origin::ScriptFile(path.as_ref().to_owned())))
+    }
+
+    /// Looks up each case's `db_id` as `ID/ID.sqlite` or `ID.sqlite` in a folder.
+    pub fn database_dir(self, path: impl AsRef<Path>) -> Self {
+        self.on(Databases::Folder(path.as_ref().to_owned()))
+    }
+
+    /// Sets the rules of every case. A case's own constraints or assertions replace those of that kind.
+    pub fn rules(mut self, rules: Rules) -> Self {
+        self.defaults.rules = rules;
+        self
+    }
+
+    /// Sets the options of every case, which its own `options` may change.
+    pub fn options(mut self, options: Options) -> Self {
+        self.defaults.options = options;
+        self
+    }
+
+    /// Tries the states of a bank's folder before any is generated.
+    pub fn bank(self, folder: impl AsRef<Path>) -> Self {
+        Self { bank: Some(folder.as_ref().to_owned()), ..self }
+    }
+
+    /// Sets the number of threads. The default is one for each core.
+    pub fn jobs(self, jobs: usize) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// Checks every case. A bad line is listed in the report, and the other cases still run.
+    pub fn run(&self) -> Result<SuiteReport> {
+        self.plan()?.run(Vec::new(), &|_| ControlFlow::Continue(())).map(|(report, _)| report)
+    }
+
+    /// Each file that lists cases, with its role.
+    pub(crate) fn files(&self) -> Vec<(&'static str, &Path)> {
+        let first = (if self.predictions.is_some() { "gold" } else { "cases" }, self.file.as_path());
+        [first]
+            .into_iter()
+            .chain(self.predictions.iter().flatten().map(|file| ("predictions", file.as_path())))
+            .collect()
+    }
+
+    pub(crate) fn plan(&self) -> Result<Plan> {
+        let (start, defaults) = (Instant::now(), &self.defaults);
+        defaults.databases.vet(&defaults.rules, &defaults.options)?;
+        let (mut entries, mut bad_lines) = match &self.predictions {
+            Some(files) => dataset::read_audit(&dataset::read_questions(&self.file)?, files, defaults)?,
+            None => dataset::read_cases(&self.file, defaults)?,
+        };
+        let denied = entries.iter().flat_map(|entry| entry.options.deny.clone()).unique().collect_vec();
+        dataset::check_denied(
+            &denied,
+            entries.iter().map(|entry| &entry.origin).unique(),
+            &defaults.options,
+        )?;
+        let mut warnings = repeated_ids(&entries);
+        if let Some(folder) = &self.bank {
+            warnings.extend(Bank::open(folder)?.0.supply(folder, &mut entries)?);
+        }
+        let manifest = self.bank.as_ref().map(|folder| folder.join(MANIFEST));
+        let files = self.files().into_iter().chain(manifest.as_deref().map(|manifest| ("bank", manifest)));
+        let run = Run::pin(&files.collect_vec(), &entries, self.shard)?;
+        let without_rules = entries.iter().filter(|entry| entry.case.rules.is_empty()).count();
+        let is_ours = |line| self.shard.is_none_or(|shard| shard.has(line));
+        entries.retain(|entry| is_ours(entry.line));
+        bad_lines.retain(|bad| is_ours(bad.line));
+        Ok(Plan { entries, run, warnings, without_rules, bad_lines, jobs: self.jobs, start })
+    }
+}
+
+impl Plan {
+    /// Checks the entries that are not among those `done`, until `on_each` breaks. It is told of each, with its
+    /// case if it has one. Returns the report, and how many of its bad lines are our own fault.
+    pub fn run(
+        mut self,
+        mut done: Vec<SuiteCase>,
+        on_each: &(dyn Fn(Option<&mut SuiteCase>) -> ControlFlow<()> + Sync),
+    ) -> Result<(SuiteReport, usize)> {
+        let lines: HashSet<usize> = done.iter().map(|case| case.line).collect();
+        self.entries.retain(|entry| !lines.contains(&entry.line));
+        let results =
+            batch::run(&self.entries, self.jobs, judge::judge, &|_, result| on_each(result.as_mut().ok()))?;
+        self.run.complete = results.len() == self.entries.len();
+        let mut faults = 0;
+        // Collecting reuses the results' memory, and each entry is freed as it is passed.
+        let checked =
+            results.into_iter().zip(self.entries).filter_map(|(result, Entry { line, case, .. })| {
+                let record = |error: Error| {
+                    faults += usize::from(matches!(error, Error::Internal(_)));
+                    self.bad_lines.push(BadLine { line, case_id: Some(case.id), message: error.to_string() });
+                };
+                result.map_err(record).ok()
+            });
+        let mut cases: Vec<SuiteCase> = checked.collect();
+        cases.append(&mut done);
+        Ok((
+            SuiteReport::new(self.run, cases, self.bad_lines, self.warnings, Timing::since(self.start)),
+            faults,
+        ))
+    }
+}
+
+fn repeated_ids(entries: &[Entry]) -> Vec<String> {
+    let mut first_lines = HashMap::new();
+    let of_first_system = entries.iter().filter(|entry| entry.system == entries[0].system);
+    let repeated = of_first_system.filter_map(|Entry { line, case, .. }| {
+        let first = *first_lines.entry(&case.id).or_insert(line);
+        (first != line).then(|| {
+            format!("line {line} repeats the case_id {:?} of line {first}; both cases are kept", case.id)
+        })
+    });
+    repeated.collect()
+}

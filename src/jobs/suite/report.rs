@@ -1,0 +1,56 @@
+//! The report on many cases.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::case::SuiteCase;
+use super::pins::Run;
+use super::summary::SuiteSummary;
+use crate::check::evidence::{SCHEMA_VERSION, Status, Timing, Validity};
+use crate::jobs::dataset::BadLine;
+
+/// Everything that a suite found. Its JSON also has the tables of scores and the hashes of the inputs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SuiteReport {
+    /// The version of this format.
+    pub schema_version: String,
+    /// What was run, and how much of it.
+    pub(crate) run: Run,
+    /// The counts.
+    pub summary: SuiteSummary,
+    /// The entries that could not be checked.
+    pub bad_lines: Vec<BadLine>,
+    /// Things that bear on the suite as a whole.
+    pub warnings: Vec<String>,
+    /// Domain-validated findings, other findings, tie-dependent cases, those without a verdict, then
+    /// agreement; within each, in the file's order.
+    pub cases: Vec<SuiteCase>,
+    /// With each case's own, the only part that changes from run to run.
+    pub timing: Timing,
+}
+
+fn rank(case: &SuiteCase) -> u8 {
+    match case.status {
+        Status::CounterexampleFound => u8::from(case.validity != Some(Validity::DomainValidated)),
+        Status::TieDependent => 2,
+        Status::AgreementOnTestedStates => 4,
+        _ => 3,
+    }
+}
+
+impl SuiteReport {
+    pub(super) fn new(
+        run: Run,
+        mut cases: Vec<SuiteCase>,
+        mut bad_lines: Vec<BadLine>,
+        warnings: Vec<String>,
+        timing: Timing,
+    ) -> Self {
+        cases.sort_unstable_by_key(|case| case.line);
+        bad_lines.sort_by_key(|bad| bad.line);
+        let summary = SuiteSummary::of(&cases);
+        cases.sort_unstable_by_key(|case| (rank(case), case.line));
+        Self { schema_version: SCHEMA_VERSION.to_owned(), run, summary, bad_lines, warnings, cases, timing }
+    }
+}

@@ -1,0 +1,8 @@
+//! The names of the functions that copies of a query call, to break its ties and to watch its predicates.
+
+/// `f()` is a last sort key: the next rank of a script, or a random one once that runs out.
+pub const TIEBREAK: &str = "isitright_tiebreak";
+/// `f(x)` is `x`, with a real's last bits rounded away so that rounding noise ties.
+pub const BLUR: &str = "isitright_blur";
+/// `f(n, truth)` or `f(n, truth, left, right)` is `truth`, recorded for predicate `n`.
+pub const SEEN: &str = "isitright_seen";

@@ -1,0 +1,25 @@
+//! The only user of sqlparser: a query's tree, its text, and what it asks of the rows.
+//!
+//! The user's own text is what runs. Trees only guide the search and explain its findings, so a query
+//! that does not parse here is still checked.
+
+mod dialect;
+pub mod google;
+pub mod instruments;
+mod lower;
+mod model;
+mod named_windows;
+mod operators;
+mod print;
+mod resolve;
+pub mod rivals;
+pub mod tree;
+pub mod variants;
+mod walk;
+pub mod watch;
+
+pub use lower::parse;
+pub use model::{Atom, Clause, Formula, Model, Part, is_tally};
+pub use print::Printer;
+pub use tree::{Binary, Call, Expr, Op, Slot};
+pub use walk::Visitor;

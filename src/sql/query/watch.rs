@@ -1,0 +1,121 @@
+//! Copies of a query that tell what happened inside it: what each predicate saw, and whether a row got through.
+
+use super::instruments::SEEN;
+use super::print::Printer;
+use super::tree::{Binary, Constraint, Core, Editor, Expr, Join, Op, Query, Select};
+
+/// Numbers each predicate of `query`, going on from those already in `texts`, and adds its text there.
+pub fn mark_predicates(query: &mut Query, texts: &mut Vec<String>) {
+    query.edit(&mut Marker { texts });
+}
+
+struct Marker<'a> {
+    texts: &'a mut Vec<String>,
+}
+
+impl Marker<'_> {
+    fn mark(&mut self, expr: &mut Expr) {
+        let varies = |part: &Expr| match part {
+            Expr::Name(name) => !["true", "false"].iter().any(|word| name.column.eq_ignore_ascii_case(word)),
+            Expr::Call(call) => call.is_aggregate(),
+            Expr::Scalar(_) | Expr::Exists(_) | Expr::In(..) => true,
+            _ => false,
+        };
+        // A full-text MATCH only works where the planner can see it.
+        if expr.any(varies) && !matches!(expr, Expr::Apply(Op::Mark(_) | Op::Pattern("MATCH"), _)) {
+            self.texts.push(Printer::PLAIN.expr(expr));
+            let predicate = std::mem::replace(expr, Expr::integer(0));
+            *expr = Expr::Apply(Op::Mark(self.texts.len() - 1), vec![predicate]);
+        }
+    }
+
+    /// In a condition, even a bare column is a predicate.
+    fn mark_leaves(&mut self, condition: &mut Expr) {
+        match condition {
+            Expr::Apply(Op::Not | Op::Binary(Binary::And | Binary::Or), operands) => {
+                operands.iter_mut().for_each(|operand| self.mark_leaves(operand));
+            }
+            leaf => self.mark(leaf),
+        }
+    }
+}
+
+impl Editor for Marker<'_> {
+    fn expr(&mut self, expr: &mut Expr) {
+        if expr.is_test() {
+            self.mark(expr);
+        }
+    }
+
+    fn join(&mut self, join: &mut Join) {
+        if let Constraint::On(condition) = &mut join.constraint {
+            self.mark_leaves(condition);
+        }
+    }
+
+    fn select(&mut self, select: &mut Select) {
+        select.filter.iter_mut().chain(&mut select.having).for_each(|condition| self.mark_leaves(condition));
+    }
+}
+
+impl Expr {
+    /// Whether its operator gives a truth value, other than by combining truth values.
+    pub fn is_test(&self) -> bool {
+        match self {
+            Self::Apply(Op::Binary(op), _) => op.is_comparison(),
+            Self::Apply(Op::Between | Op::InList | Op::Pattern(_), _) | Self::Exists(_) | Self::In(..) => {
+                true
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The query with each marked predicate reporting to the sandbox.
+pub fn watched(query: &Query) -> String {
+    struct Reporter;
+    impl Editor for Reporter {
+        fn expr(&mut self, expr: &mut Expr) {
+            let Expr::Apply(Op::Mark(number), _) = *expr else { return };
+            let mut arguments = vec![Expr::integer(number as i64), expr.unmarked().clone()];
+            // Repeating a side that is itself watched would double the text at each level.
+            let is_watched = |part: &Expr| match part {
+                Expr::Call(call) => call.name == SEEN,
+                Expr::Scalar(query) => Printer::PLAIN.query(query).matches(SEEN).count() > 4,
+                _ => false,
+            };
+            if let Some((_, left, right)) = expr.as_comparison().filter(|_| !expr.any(is_watched)) {
+                arguments.extend([left.clone(), right.clone()]);
+            }
+            *expr = Expr::call(SEEN, arguments);
+        }
+    }
+    let mut copy = query.clone();
+    copy.edit(&mut Reporter);
+    Printer::PLAIN.query(&copy)
+}
+
+/// For each arm of the query, a query that has a row whenever one passes that arm's joins and filters.
+pub fn passage_probes(query: &Query) -> Vec<String> {
+    let probe = |core: &Core| {
+        let Core::Select(select) = core else { return None };
+        let mut select = select.clone();
+        if select.is_one_group() {
+            let counted = Expr::call("count", Vec::new());
+            select.having = select
+                .having
+                .take()
+                .into_iter()
+                .chain([counted])
+                .reduce(|a, b| Expr::binary(Binary::And, a, b));
+        }
+        let has_source = !select.from.is_empty();
+        let probe = Query {
+            with: query.with.clone(),
+            limit: Some(Expr::integer(1)),
+            ..Query::of(Core::Select(select))
+        };
+        has_source.then(|| Printer::PLAIN.query(&probe))
+    };
+    query.cores().filter_map(probe).collect()
+}

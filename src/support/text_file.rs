@@ -1,0 +1,92 @@
+//! Text files as editors and shells save them: UTF-8 with or without a BOM, or UTF-16.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::support::error::{Error, Result};
+
+pub const DEFAULT_MEGABYTES: u64 = 256;
+
+static MEGABYTES: AtomicU64 = AtomicU64::new(DEFAULT_MEGABYTES);
+
+/// For the whole process.
+pub fn limit_size(megabytes: u64) {
+    MEGABYTES.store(megabytes, Ordering::Relaxed);
+}
+
+/// A pipe or a device has no size to go by, and may have no end.
+fn bounded(path: &Path, reader: impl Read, size: u64) -> Result<Vec<u8>> {
+    let (megabytes, mut bytes) = (MEGABYTES.load(Ordering::Relaxed), Vec::new());
+    let limit = megabytes.saturating_mul(1 << 20);
+    if size <= limit {
+        bytes.try_reserve_exact(size as usize).map_err(|error| Error::input(path.display(), error))?;
+        reader.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(Error::reading(path))?;
+    }
+    match size.max(bytes.len() as u64) > limit {
+        true => Err(Error::input(
+            path.display(),
+            format!("it passes the limit of {megabytes} MB in a file (--max-file-size)"),
+        )),
+        false => as_utf8(path, bytes),
+    }
+}
+
+pub fn read(path: &Path) -> Result<String> {
+    as_text(path, read_as_utf8(path)?)
+}
+
+/// For a report of ours, which can be of any size. Unless it has been saved anew, it is never held as text.
+pub fn read_large_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<serde_json::Result<T>> {
+    let mut reader = BufReader::new(std::fs::File::open(path).map_err(Error::reading(path))?);
+    match reader.fill_buf().map_err(Error::reading(path))? {
+        [b'{' | b'[', b'\n', ..] => Ok(serde_json::from_reader(reader)),
+        _ => Ok(serde_json::from_str(&as_text(path, bounded(path, reader, 0)?)?)),
+    }
+}
+
+pub fn read_standard_input() -> Result<String> {
+    let path = Path::new("standard input");
+    as_text(path, bounded(path, std::io::stdin(), 0)?)
+}
+
+fn as_text(path: &Path, bytes: Vec<u8>) -> Result<String> {
+    String::from_utf8(bytes)
+        .map_err(|error| not_utf8(path, error.as_bytes(), error.utf8_error().valid_up_to()))
+}
+
+/// The file without its BOM, converted if it is UTF-16 and otherwise unchecked.
+pub fn read_as_utf8(path: &Path) -> Result<Vec<u8>> {
+    let file = std::fs::File::open(path).map_err(Error::reading(path))?;
+    bounded(path, &file, file.metadata().map_or(0, |own| own.len()))
+}
+
+fn as_utf8(path: &Path, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
+    if bytes.starts_with(b"SQLite format 3\0") {
+        return Err(Error::input(path.display(), "this is a SQLite database, where text was expected"));
+    }
+    let (encoding, bom) = Encoding::for_bom(&bytes).unwrap_or(match bytes[..] {
+        [1..=255, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=255, ..] => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    });
+    if encoding == UTF_8 {
+        bytes.drain(..bom);
+    } else {
+        let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[bom..]);
+        let broken = || Error::input(path.display(), "the file starts as UTF-16 but is not valid UTF-16");
+        bytes = text.ok_or_else(broken)?.into_owned().into_bytes();
+    }
+    // SQLite ends a comment only at a line feed, so it would read such a file as one line.
+    if !bytes.contains(&b'\n') {
+        bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
+    Ok(bytes)
+}
+
+pub fn not_utf8(path: &Path, bytes: &[u8], offset: usize) -> Error {
+    let line = 1 + bytes[..offset].iter().filter(|&&byte| byte == b'\n').count();
+    Error::at_line(&path.display().to_string(), line, "the text is not UTF-8; save it as UTF-8 or UTF-16")
+}
