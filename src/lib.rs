@@ -1,4 +1,4 @@
-//! Finds a small valid SQLite database on which two SQL queries differ.
+//! Finds a small valid database on which two SQL queries differ, on SQLite or PostgreSQL.
 //!
 //! ```text
 //! schema, queries, rules
@@ -56,7 +56,7 @@ pub use check::{Case, Database, check};
 pub use data::compare::{Compare, Comparison, DifferenceKind, Ordering};
 pub use data::state::TableRows;
 pub use data::value::Value;
-pub use engine::Category;
+pub use engine::{Category, EngineInfo, EngineKind};
 #[doc(hidden)]
 pub use front::cli::run_command_line;
 pub use jobs::dataset::BadLine;

@@ -6,7 +6,7 @@ use crate::check::options::Options;
 use crate::check::oracle::{Oracle, Rigor};
 use crate::check::supplied::Supplied;
 use crate::check::{Case, Database, setup};
-use crate::engine::Flavor;
+use crate::engine::sqlite::Flavor;
 
 use crate::check::search::{Guide, Search};
 use crate::data::value::Value;
@@ -25,10 +25,9 @@ pub struct Trace {
 /// The search of a check, up to its first difference.
 pub fn trace(database: &Database, case: &Case, options: &Options, clock: fn() -> Duration) -> Option<Trace> {
     let source = database.source();
-    let comparison = setup::blank_report(case, options).ok()?.comparison;
-    let problem = setup::problem(&source, case, options, comparison).ok()?.ok()?;
+    let problem = setup::problem(&source, case, options).ok()?.ok()?;
     let model = problem.model();
-    let supplied = Supplied::read(&source, &problem).ok()?;
+    let supplied = Supplied::read(&problem).ok()?;
     let run = |trace| {
         let (mut oracle, guide) =
             (Oracle::new(&problem, Rigor::Full).ok()?, Guide::new(&problem, &model, &supplied.samples));

@@ -7,7 +7,6 @@ use crate::check::options::Options;
 use crate::check::rules::Rules;
 use crate::data::state::BankState;
 use crate::engine::{Denied, Source};
-use crate::sql::tokens;
 use crate::support::error::{Error, Result};
 
 /// A schema and the rows that came with it. It is only ever read.
@@ -16,40 +15,43 @@ use crate::support::error::{Error, Result};
 pub struct Database(Mutex<Source>);
 
 impl Database {
-    /// Opens a SQLite file.
+    /// Opens a SQLite file, or reads the live database at a `postgres://` URL.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_within(path.as_ref(), &Options::default())
+        Self::open_with(path, &Options::default())
     }
 
     /// Runs a SQL script in a private database: definitions, with or without rows. Errors call it `name`.
     pub fn from_script(name: &str, script: &str) -> Result<Self> {
-        Self::from_script_within(name, script, &Options::default())
+        Self::from_script_with(name, script, &Options::default())
     }
 
     /// Reads [`Database::from_script`] from a file.
     pub fn from_script_file(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_script_file_within(path.as_ref(), &Options::default())
+        Self::from_script_file_with(path, &Options::default())
     }
 
-    pub(crate) fn open_within(path: &Path, options: &Options) -> Result<Self> {
-        Ok(Self(Mutex::new(Source::open(path, options.limits()?)?)))
+    /// [`Database::open`], with the server, the settings and the limits of `options`.
+    pub fn open_with(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        Ok(Self(Mutex::new(Source::open(path.as_ref(), &options.setup(), options.limits()?)?)))
     }
 
-    pub(crate) fn from_script_within(name: &str, script: &str, options: &Options) -> Result<Self> {
-        Ok(Self(Mutex::new(Source::from_script(name, script, options.limits()?)?)))
+    /// [`Database::from_script`] on the engine of `options`. Every check of this database then runs there.
+    pub fn from_script_with(name: &str, script: &str, options: &Options) -> Result<Self> {
+        Ok(Self(Mutex::new(Source::from_script(name, script, &options.setup(), options.limits()?)?)))
     }
 
-    pub(crate) fn from_script_file_within(path: &Path, options: &Options) -> Result<Self> {
-        let script = crate::engine::read_script(path)?;
-        if tokens::statements(&script).next().is_none() {
+    /// Reads [`Database::from_script_with`] from a file.
+    pub fn from_script_file_with(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        let (path, script) = (path.as_ref(), Source::read_script(path.as_ref(), options.engine)?);
+        if options.engine.dialect().statements(&script).next().is_none() {
             return Err(Error::input(path.display(), "there is no statement in it"));
         }
-        Self::from_script_within(&path.display().to_string(), &script, options)
+        Self::from_script_with(&path.display().to_string(), &script, options)
     }
 
     /// `name` is `table.column`.
     pub(crate) fn has_column(&self, name: &str) -> bool {
-        !Denied::new(&self.source(), &[name.to_owned()]).is_empty()
+        !Denied::new(&**self.source(), &[name.to_owned()]).is_empty()
     }
 
     /// Gives whatever runs next the limits of `options`, with a deadline from now.

@@ -11,6 +11,7 @@ use crate::data::compare::DifferenceKind;
 use crate::data::line;
 use crate::data::state::{Cell, ColumnId, Output, State};
 use crate::data::value::Value;
+use crate::sql::dialect::Dialect;
 use crate::sql::query::{Atom, Clause, Model};
 use crate::sql::tokens::{self, Token, TokenKind};
 
@@ -127,8 +128,8 @@ struct Inquiry<'s, 'a> {
 }
 
 /// The query with some of its tokens replaced.
-fn respelled(sql: &str, spell: &dyn Fn(&[Token<'_>], usize) -> Option<String>) -> String {
-    let tokens = tokens::tokenize(sql);
+fn respelled(dialect: Dialect, sql: &str, spell: &dyn Fn(&[Token<'_>], usize) -> Option<String>) -> String {
+    let tokens = dialect.tokenize(sql);
     tokens::spliced(sql, (0..tokens.len()).filter_map(|at| Some((tokens[at].range(), spell(&tokens, at)?))))
 }
 
@@ -162,9 +163,7 @@ impl Inquiry<'_, '_> {
 
     fn common_output(&mut self, state: &State, texts: &[String; 2]) -> Option<Output> {
         let comparison = self.oracle.problem.comparison;
-        let sandbox = self.oracle.sandbox();
-        sandbox.load(state).ok()?;
-        let [reference, candidate] = [sandbox.query(&texts[0]).ok()?, sandbox.query(&texts[1]).ok()?];
+        let [reference, candidate] = self.oracle.run_texts(state, texts).ok()?.try_into().ok()?;
         comparison.same(&reference, &candidate).then_some(reference)
     }
 
@@ -175,7 +174,7 @@ impl Inquiry<'_, '_> {
             swaps.iter().find(|(from, _)| is_plain && tokens[at].is(from)).map(|(_, to)| (*to).to_owned())
         };
         let originals = self.oracle.problem.texts();
-        let texts = originals.map(|sql| respelled(sql, &spell));
+        let texts = originals.map(|sql| respelled(self.guide.model.dialect, sql, &spell));
         texts != originals && self.common_output(self.state, &texts).is_some()
     }
 
@@ -184,6 +183,7 @@ impl Inquiry<'_, '_> {
     }
 
     fn is_letter_case(&mut self) -> bool {
+        let takes_names_for_text = self.guide.model.dialect.takes_names_for_text();
         [str::to_ascii_lowercase, str::to_ascii_uppercase].into_iter().any(|fold| {
             let mut folded = self.state.clone();
             for cell in self.state.cells() {
@@ -191,11 +191,12 @@ impl Inquiry<'_, '_> {
             }
             let spell = |tokens: &[Token<'_>], at: usize| {
                 let is_format = at > 1 && tokens[at - 2].is_any(&["strftime", "printf", "format"]);
-                let is_text = tokens[at].kind == TokenKind::String || tokens[at].text.starts_with('"');
+                let is_text = tokens[at].kind == TokenKind::String
+                    || (takes_names_for_text && tokens[at].text.starts_with('"'));
                 (is_text && !is_format).then(|| fold(tokens[at].text))
             };
             let originals = self.oracle.problem.texts();
-            let texts = originals.map(|sql| respelled(sql, &spell));
+            let texts = originals.map(|sql| respelled(self.guide.model.dialect, sql, &spell));
             // Agreement counts only if a row still gets through.
             (folded != *self.state || texts != originals)
                 && self.common_output(&folded, &texts).is_some_and(|output| {

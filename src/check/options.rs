@@ -1,5 +1,7 @@
 //! The settings of a check.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -9,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::data::compare::{ABSOLUTE_TOLERANCE, Compare, Comparison, Ordering, RELATIVE_TOLERANCE};
-use crate::engine::{Deadline, Limits};
+use crate::engine::{Deadline, EngineKind, Limits, Setup};
 use crate::support::error::{Error, Result};
 
 pub const DEFAULT_MAX_STATES: usize = 2000;
@@ -39,6 +41,27 @@ pub struct Options {
     pub(crate) max_memory: usize,
     pub(crate) max_query_bytes: usize,
     pub(crate) timeout: Option<f64>,
+    #[serde(skip_serializing_if = "EngineKind::is_default")]
+    pub(crate) engine: EngineKind,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) settings: BTreeMap<String, String>,
+    // Only the user names these, and never a file. Neither bears on a result.
+    #[serde(skip_serializing)]
+    #[schemars(skip)]
+    pub(crate) engine_bin: Option<PathBuf>,
+    #[serde(skip_serializing)]
+    #[schemars(skip)]
+    pub(crate) server: Option<Secret>,
+}
+
+/// Text that may hold a password.
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+pub struct Secret(pub String);
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("hidden")
+    }
 }
 
 impl Default for Options {
@@ -58,6 +81,10 @@ impl Default for Options {
             max_memory: 256,
             max_query_bytes: 1_000_000,
             timeout: None,
+            engine: EngineKind::default(),
+            settings: BTreeMap::new(),
+            engine_bin: None,
+            server: None,
         }
     }
 }
@@ -109,7 +136,7 @@ impl Options {
         Self { now: now.into(), ..self }
     }
 
-    /// SQLite steps for one run of a query on a generated state.
+    /// Steps for one run of a query on a generated state. A server counts none, and gets 0.1 µs for each.
     pub fn max_steps(self, max_steps: u64) -> Self {
         Self { max_steps, ..self }
     }
@@ -140,10 +167,54 @@ impl Options {
         Self { timeout: Some(timeout.as_secs_f64()), ..self }
     }
 
-    /// For settings that come from a file, which may not raise its own limits.
+    /// The engine on which a script is opened, and so the one that runs its queries.
+    pub fn engine(self, engine: EngineKind) -> Self {
+        Self { engine, ..self }
+    }
+
+    /// The folder of the server's programs, if they are not on PATH or in a usual place.
+    pub fn engine_bin(self, folder: impl AsRef<Path>) -> Self {
+        Self { engine_bin: Some(folder.as_ref().to_owned()), ..self }
+    }
+
+    /// The URL of a scratch server to use in place of a private one. Only databases and roles of our own are touched.
+    pub fn server(self, url: impl Into<String>) -> Self {
+        Self { server: Some(Secret(url.into())), ..self }
+    }
+
+    /// Changes one of the server's settings, such as `TimeZone`.
+    pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.settings.insert(name.into(), value.into());
+        self
+    }
+
+    pub(crate) fn setup(&self) -> Setup {
+        let server = self.server.as_ref().map(|url| url.0.clone());
+        Setup {
+            kind: self.engine,
+            programs: self.engine_bin.clone(),
+            server,
+            settings: self.settings.clone(),
+        }
+    }
+
+    /// For settings that come from a file, which may not name a program or a host.
+    pub(crate) fn with_server_of(self, other: &Self) -> Self {
+        Self { engine_bin: other.engine_bin.clone(), server: other.server.clone(), ..self }
+    }
+
+    /// For settings that come from a file, which may not raise its own limits either.
     pub(crate) fn with_limits_of(self, other: &Self) -> Self {
         let Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout, .. } = *other;
-        Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout, ..self }
+        Self {
+            max_steps,
+            max_rows,
+            max_value_bytes,
+            max_memory,
+            max_query_bytes,
+            timeout,
+            ..self.with_server_of(other)
+        }
     }
 
     pub(crate) fn instant(&self) -> Result<Timestamp> {

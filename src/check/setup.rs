@@ -6,16 +6,17 @@ use crate::check::options::Options;
 use crate::check::oracle::Problem;
 use crate::check::rules::{Constraints, Informed, Rules, VettedAssertion};
 use crate::check::search::{SearchSummary, Side};
-use crate::data::compare::{Compare, Comparison};
+use crate::data::compare::{Compare, Comparison, SINGLE_TOLERANCE};
 use crate::data::schema::Scope;
-use crate::engine::{self, Category, Denied, Failure, Source};
-use crate::sql::closure::{Catalog, Needs};
+use crate::engine::{Category, Denied, Failure, Source};
+use crate::sql::closure::Needs;
+use crate::sql::dialect::Dialect;
 use crate::sql::query::variants;
-use crate::sql::tokens::{self, TokenKind};
+use crate::sql::tokens;
 use crate::support::error::{Error, Result};
 
-fn sorted(case: &Case) -> [bool; 2] {
-    case.queries.each_ref().map(|sql| variants::is_sorted(sql))
+fn sorted(dialect: Dialect, case: &Case) -> [bool; 2] {
+    case.queries.each_ref().map(|sql| variants::is_sorted(dialect, sql))
 }
 
 /// The reason after `CANNOT ANSWER`, which may stand in a SQL comment if nothing else does.
@@ -29,7 +30,14 @@ fn abstention(candidate: &str) -> Option<&str> {
         .then(|| reason.trim_start_matches([':', ' ']).trim())
 }
 
-pub fn blank_report(case: &Case, options: &Options) -> Result<CaseReport> {
+pub fn comparison(dialect: Dialect, case: &Case, options: &Options) -> Comparison {
+    options.comparison(&case.queries[0], sorted(dialect, case))
+}
+
+/// `source` is `None` if no query will run.
+pub fn blank_report(source: Option<&Source>, case: &Case, options: &Options) -> Result<CaseReport> {
+    let engine = source.map(|source| source.info());
+    let kind = engine.as_ref().map_or(options.engine, |engine| engine.name);
     Ok(CaseReport {
         schema_version: SCHEMA_VERSION.to_owned(),
         case_id: case.id.clone(),
@@ -52,9 +60,10 @@ pub fn blank_report(case: &Case, options: &Options) -> Result<CaseReport> {
         abstention: abstention(&case.queries[1]).map(str::to_owned),
         original_state: Default::default(),
         search: SearchSummary { seed: options.seed, max_states: options.max_states, ..Default::default() },
-        comparison: options.comparison(&case.queries[0], sorted(case)),
+        comparison: comparison(kind.dialect(), case, options),
         now: options.instant()?.to_string(),
-        sqlite_version: engine::sqlite_version().to_owned(),
+        sqlite_version: kind.built_in_version().to_owned(),
+        engine,
         warnings: Vec::new(),
         metadata: case.metadata.clone(),
         timing: Default::default(),
@@ -68,22 +77,21 @@ pub fn unless_storage<T>(
     result: std::result::Result<T, Failure>,
 ) -> Result<std::result::Result<T, Failure>> {
     match result {
-        Err(failure) if failure.category == Category::Storage => Err(Error::input(&source.name, failure)),
+        Err(failure) if failure.category == Category::Storage => Err(Error::input(source.name(), failure)),
         other => Ok(other),
     }
 }
 
 /// The inner error is a query's, and belongs in the report.
 pub fn problem<'a>(
-    source: &Source,
+    source: &'a Source,
     case: &'a Case,
     options: &Options,
-    comparison: Comparison,
 ) -> Result<std::result::Result<Problem<'a>, QueryError>> {
     let (limits, rules) = (source.allow(options.limits()?)?, &case.rules);
-    let assertions = rules.vet(source)?;
-    let denied = Denied::new(source, &options.deny);
-    let admitted = |sql: &str| denied.vet(source, sql);
+    let (assertions, mut comparison) = (rules.vet(source)?, comparison(source.dialect(), case, options));
+    let denied = Denied::new(&**source, &options.deny);
+    let admitted = |sql: &str| denied.vet(&**source, sql);
     let [reference, candidate] = Side::BOTH.map(|side| {
         let sql = comparison.rule.edited(&case.queries[side as usize], side == Side::Candidate);
         unless_storage(source, admitted(&sql))
@@ -111,8 +119,12 @@ pub fn problem<'a>(
         Ok(ruled) => ruled,
         Err(reason) => return Ok(Err(QueryError::new(None, Failure::new(Category::VirtualTable, reason)))),
     };
-    let (sorted, table_names) = (sorted(case), shown_to_rules(source, rules));
+    if queries.iter().any(|query| query.has_singles) {
+        comparison.relative_tolerance = comparison.relative_tolerance.max(SINGLE_TOLERANCE);
+    }
+    let (sorted, table_names) = (sorted(source.dialect(), case), shown_to_rules(source, rules));
     Ok(Ok(Problem {
+        source,
         scope,
         queries,
         as_written,
@@ -144,7 +156,7 @@ fn ruled_scope(
         ..needs
     };
     let readings = assertions.iter().map(|assertion| &assertion.reading).collect();
-    let scope = Scope::new(&Informed { declared: source, readings }, &needs)?;
+    let scope = Scope::new(&Informed { declared: &**source, readings }, &needs)?;
     let stays_empty = |name: &str| scope.table_named(name).is_none() && source.table(name).is_some();
     assertions.retain(|assertion| !assertion.reading.subject.as_deref().is_some_and(stays_empty));
     Ok((scope, assertions))
@@ -155,8 +167,8 @@ fn shown_to_rules(source: &Source, rules: &Rules) -> Vec<String> {
 }
 
 /// A problem whose scope is every table that can be given rows, and whose queries read nothing.
-pub fn whole_database<'a>(source: &Source, rules: &'a Rules, options: &Options) -> Result<Problem<'a>> {
-    let unusable = |cause: String| Error::input(&source.name, cause);
+pub fn whole_database<'a>(source: &'a Source, rules: &'a Rules, options: &Options) -> Result<Problem<'a>> {
+    let unusable = |cause: String| Error::input(source.name(), cause);
     let mut reads = Vec::new();
     for table in source.table_names().into_iter().filter_map(|name| source.table(name)) {
         let table = table.map_err(unusable)?;
@@ -167,6 +179,7 @@ pub fn whole_database<'a>(source: &Source, rules: &'a Rules, options: &Options) 
     let (scope, assertions) = ruled_scope(source, rules, rules.vet(source)?, needs).map_err(unusable)?;
     let idle = source.vet("SELECT 1").map_err(|failure| unusable(failure.message))?;
     Ok(Problem {
+        source,
         scope,
         queries: [idle.clone(), idle],
         as_written: None,
@@ -181,15 +194,16 @@ pub fn whole_database<'a>(source: &Source, rules: &'a Rules, options: &Options) 
 }
 
 pub fn warnings(problem: &Problem<'_>) -> Vec<String> {
-    let mut literals =
-        problem.texts().into_iter().flat_map(tokens::scan).filter(|token| token.kind == TokenKind::String);
-    let is_zoned = literals
-        .any(|token| ["localtime", "utc"].iter().any(|word| token.unquoted().eq_ignore_ascii_case(word)));
-    let zoned = is_zoned
-        .then(|| "a query converts to or from local time, so its result depends on the time zone".to_owned());
     let edited = problem
         .as_written
         .as_ref()
         .map(|_| "the outputs are those of the queries as Spider's evaluator edits them".to_owned());
-    problem.scope.warnings.iter().cloned().chain(zoned).chain(edited).collect()
+    problem
+        .scope
+        .warnings
+        .iter()
+        .cloned()
+        .chain(problem.source.caveats(&problem.texts()))
+        .chain(edited)
+        .collect()
 }

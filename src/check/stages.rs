@@ -11,7 +11,7 @@ use crate::check::options::Options;
 use crate::check::oracle::{Grade, Oracle, Problem, Rigor};
 use crate::check::search::{Guide, SIZE_LIMIT, Search, Side, Stop};
 use crate::check::shrink::Aim;
-use crate::engine::{Category, Denied, Source};
+use crate::engine::{Category, Denied};
 use crate::sql::query::{Model, Part};
 use crate::support::error::Result;
 use crate::support::worker;
@@ -39,18 +39,12 @@ pub struct Workings {
 
 pub fn examine(database: &Database, case: &Case, options: &Options) -> Result<(CaseReport, Workings)> {
     let (start, source) = (Instant::now(), database.source());
-    let (mut report, mut workings) = (setup::blank_report(case, options)?, Workings::default());
-    match setup::problem(&source, case, options, report.comparison)? {
+    let (mut report, mut workings) =
+        (setup::blank_report(Some(&source), case, options)?, Workings::default());
+    match setup::problem(&source, case, options)? {
         _ if report.abstention.is_some() => report.status = Status::Abstained,
         Ok(problem) => {
-            workings = investigate(
-                &source,
-                &problem,
-                Supplied::read(&source, &problem)?,
-                case,
-                options,
-                &mut report,
-            );
+            workings = investigate(&problem, Supplied::read(&problem)?, case, options, &mut report);
         }
         Err(error) => record_error(&mut report, error),
     }
@@ -69,7 +63,6 @@ fn record_error(report: &mut CaseReport, error: QueryError) {
 }
 
 pub fn investigate(
-    source: &Source,
     problem: &Problem<'_>,
     supplied: Supplied,
     case: &Case,
@@ -84,6 +77,7 @@ pub fn investigate(
         }
     };
 
+    report.comparison = problem.comparison;
     report.original_state = supplied.summary();
     report.warnings = [setup::warnings(problem), supplied.warnings.clone()].concat();
 
@@ -95,7 +89,7 @@ pub fn investigate(
     }
 
     // Many supplied rows take longer to shrink than a generated witness takes to find.
-    let mut best = supplied.is_small().then(|| supplied.finding(source, &mut oracle, &guide)).flatten();
+    let mut best = supplied.is_small().then(|| supplied.finding(&mut oracle, &guide)).flatten();
     for _ in 0..CLOSER_LOOKS {
         if best.as_ref().is_some_and(Finding::is_conclusive) {
             break;
@@ -108,7 +102,7 @@ pub fn investigate(
         search.note_tie(&state);
     }
     if !supplied.is_small() && !best.as_ref().is_some_and(Finding::is_conclusive) {
-        best = Finding::better(best, supplied.finding(source, &mut oracle, &guide));
+        best = Finding::better(best, supplied.finding(&mut oracle, &guide));
     }
     for (state, aim) in
         [(&search.tie, Aim::Difference(Grade::Tie)), (&search.candidate_failure, Aim::CandidateFailure)]

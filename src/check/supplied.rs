@@ -9,7 +9,7 @@ use crate::check::oracle::{self, Grade, Oracle, Problem, Rigor, Verdict};
 use crate::check::search::{Guide, Random, Side};
 use crate::check::shrink::Aim;
 use crate::data::state::{Output, State};
-use crate::engine::{Category, Failure, Slices, Source, Vetted};
+use crate::engine::{Category, Failure, Slices, Vetted};
 use crate::sql::query::variants;
 use crate::support::error::Result;
 
@@ -33,8 +33,9 @@ pub struct Supplied {
     whole: Option<State>,
 }
 
-fn run_both(source: &Source, problem: &Problem<'_>) -> Results {
-    problem.texts().map(|sql| source.query(sql))
+fn run_both(problem: &Problem<'_>) -> Results {
+    let mut outcomes = problem.source.query_together(&problem.texts());
+    [outcomes.swap_remove(0), outcomes.swap_remove(0)]
 }
 
 fn is_real(failure: &Failure) -> bool {
@@ -42,7 +43,8 @@ fn is_real(failure: &Failure) -> bool {
 }
 
 /// What a witness among the rows should show, if the results are not the same.
-pub fn aim_of(source: &Source, problem: &Problem<'_>, results: &Results) -> Option<Aim> {
+pub fn aim_of(problem: &Problem<'_>, results: &Results) -> Option<Aim> {
+    let source = problem.source;
     let outputs = match results {
         [Ok(reference), Ok(candidate)] if !problem.comparison.same(reference, candidate) => {
             [reference.clone(), candidate.clone()]
@@ -51,7 +53,12 @@ pub fn aim_of(source: &Source, problem: &Problem<'_>, results: &Results) -> Opti
         _ => return None,
     };
     let tie_sorted = |side: usize| {
-        let texts = variants::with_ties_sorted(&problem.queries[side].sql, outputs[side].width, None);
+        let texts = variants::with_ties_sorted(
+            problem.dialect(),
+            &problem.queries[side].sql,
+            outputs[side].width,
+            None,
+        );
         Some([source.query(&texts[0]).ok()?, source.query(&texts[1]).ok()?])
     };
     let is_excused = problem.comparison.order_compared && oracle::is_tie_order(problem, &outputs, tie_sorted);
@@ -62,8 +69,8 @@ pub fn aim_of(source: &Source, problem: &Problem<'_>, results: &Results) -> Opti
 
 impl Supplied {
     /// Only the values that guide the search.
-    pub fn sampled(source: &Source, problem: &Problem<'_>) -> Result<Self> {
-        let scope = &problem.scope;
+    pub fn sampled(problem: &Problem<'_>) -> Result<Self> {
+        let (source, scope) = (problem.source, &problem.scope);
         let mut supplied =
             Self { samples: State::default(), warnings: Vec::new(), results: None, aim: None, whole: None };
         for table in &scope.tables {
@@ -75,8 +82,8 @@ impl Supplied {
         Ok(supplied)
     }
 
-    pub fn read(source: &Source, problem: &Problem<'_>) -> Result<Self> {
-        let (scope, mut supplied) = (&problem.scope, Self::sampled(source, problem)?);
+    pub fn read(problem: &Problem<'_>) -> Result<Self> {
+        let (source, scope, mut supplied) = (problem.source, &problem.scope, Self::sampled(problem)?);
         if !scope
             .tables
             .iter()
@@ -85,8 +92,7 @@ impl Supplied {
         {
             return Ok(supplied);
         }
-        let [reference, candidate] =
-            source.at_one_moment(|| run_both(source, problem)).map(|result| unless_storage(source, result));
+        let [reference, candidate] = run_both(problem).map(|result| unless_storage(source, result));
         let results = [reference?, candidate?];
         for (side, result) in Side::BOTH.into_iter().zip(&results) {
             supplied.warnings.extend(
@@ -105,7 +111,7 @@ impl Supplied {
                 ));
             }
         }
-        supplied.aim = aim_of(source, problem, &results);
+        supplied.aim = aim_of(problem, &results);
         supplied.whole = supplied.aim.and_then(|_| source.state(scope, SMALL_ROWS).ok()?);
         supplied.results = Some(results);
         Ok(supplied)
@@ -140,9 +146,9 @@ impl Supplied {
     }
 
     /// The best witness among the rows: a valid one if possible, else one as it was observed.
-    pub fn finding(&self, source: &Source, oracle: &mut Oracle<'_>, guide: &Guide<'_>) -> Option<Finding> {
+    pub fn finding(&self, oracle: &mut Oracle<'_>, guide: &Guide<'_>) -> Option<Finding> {
         let (problem, aim) = (oracle.problem, self.aim?);
-        let rows = self.whole.clone().or_else(|| narrowed(source, problem, aim))?;
+        let rows = self.whole.clone().or_else(|| narrowed(problem, aim))?;
         let mut parented = rows.clone();
         problem.scope.drop_orphans(&mut parented);
         let establish = |oracle: &mut Oracle<'_>, state: &State| {
@@ -163,15 +169,18 @@ impl Supplied {
             // The few rows that matter may be valid by themselves, or lack only their parents.
             let mut mended = observed.witness.state.clone();
             guide.repair(&mut mended, &mut Random::seed_from_u64(0));
-            best = Finding::better(Finding::better(best, establish(oracle, &mended)), Some(observed));
+            best = Finding::better(
+                Finding::better(best, establish(oracle, &mended)),
+                Some(observed).filter(|_| !problem.source.is_sample()),
+            );
         }
         best
     }
 }
 
 /// Hides ever more of a large source while its results still differ, and reads what is left.
-fn narrowed(source: &Source, problem: &Problem<'_>, aim: Aim) -> Option<State> {
-    let scope = &problem.scope;
+fn narrowed(problem: &Problem<'_>, aim: Aim) -> Option<State> {
+    let (source, scope) = (problem.source, &problem.scope);
     let all_of = |table| Some(Vec::from_iter(Some(0..source.count_rows(table).ok()?)));
     let mut slices: Slices = scope.tables.iter().map(all_of).collect::<Option<_>>()?;
     let size = |slices: &Slices| slices.iter().flatten().map(|range| range.len()).sum::<usize>();
@@ -191,13 +200,16 @@ fn narrowed(source: &Source, problem: &Problem<'_>, aim: Aim) -> Option<State> {
                 }
                 runs_left -= 1;
                 let piece = slices[table].remove(at);
-                let shown =
-                    source.sliced(scope, &slices, || aim_of(source, problem, &run_both(source, problem)));
-                if !shown.is_ok_and(|shown| shown == Some(aim)) {
+                let mut shown = None;
+                let hidden =
+                    source.sliced(scope, &slices, &mut || shown = aim_of(problem, &run_both(problem)));
+                if hidden.is_err() || shown != Some(aim) {
                     slices[table].insert(at, piece);
                 }
             }
         }
     }
-    source.sliced(scope, &slices, || source.state(scope, LARGEST_ROWS)).ok()?.ok()?
+    let mut left = None;
+    source.sliced(scope, &slices, &mut || left = source.state(scope, LARGEST_ROWS).ok().flatten()).ok()?;
+    left
 }

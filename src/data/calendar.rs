@@ -6,6 +6,9 @@ use jiff::{Span, Unit};
 /// SQLite's functions that read a date.
 pub const DATE_FUNCTIONS: [&str; 7] =
     ["date", "datetime", "time", "julianday", "strftime", "unixepoch", "timediff"];
+/// The functions of a server that only read the clock.
+pub const CLOCK_FUNCTIONS: [&str; 4] =
+    ["now", "transaction_timestamp", "statement_timestamp", "clock_timestamp"];
 
 /// A real date, with the time of day if its text had one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,5 @@
-//! Why SQLite would not run a statement.
+//! Why an engine would not run a statement.
 
-use rusqlite::ErrorCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +19,7 @@ pub enum Category {
     UnknownFunction,
     /// A name fits more than one column.
     AmbiguousColumn,
-    /// SQLite refuses to prepare it for another reason, such as a misused aggregate.
+    /// The engine refuses to prepare it for another reason, such as a misused aggregate.
     Invalid,
     /// It fails on the rows, as `json_extract` does on malformed JSON.
     Runtime,
@@ -28,7 +27,7 @@ pub enum Category {
     Overflow,
     /// A row breaks a constraint.
     Constraint,
-    /// The database file is locked or damaged.
+    /// The database file is locked or damaged, or the server cannot be reached.
     Storage,
     /// It needs more steps, rows, bytes or memory than the limits allow.
     Limit,
@@ -64,11 +63,26 @@ impl Category {
 pub struct Failure {
     pub category: Category,
     pub message: String,
+    /// The limit that it passed, if a flag raises that one.
+    pub limit: Option<Limit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Steps,
+    Rows,
+    ValueBytes,
+    Memory,
+    QueryBytes,
 }
 
 impl Failure {
     pub fn new(category: Category, message: impl Into<String>) -> Self {
-        Self { category, message: message.into() }
+        Self { category, message: message.into(), limit: None }
+    }
+
+    pub(super) fn not_a_query() -> Self {
+        Self::new(Category::Write, "it is not a read-only query (SELECT, VALUES, or WITH before either)")
     }
 
     /// The same failure, met before any row was read.
@@ -78,47 +92,4 @@ impl Failure {
         }
         self
     }
-}
-
-impl From<rusqlite::Error> for Failure {
-    fn from(error: rusqlite::Error) -> Self {
-        let message = match &error {
-            rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
-            other => other.to_string(),
-        };
-        let category = match error.sqlite_error_code() {
-            Some(ErrorCode::ConstraintViolation | ErrorCode::TypeMismatch) => Category::Constraint,
-            Some(ErrorCode::OperationInterrupted | ErrorCode::OutOfMemory | ErrorCode::TooBig) => {
-                Category::Limit
-            }
-            Some(
-                ErrorCode::DatabaseBusy
-                | ErrorCode::DatabaseLocked
-                | ErrorCode::DatabaseCorrupt
-                | ErrorCode::NotADatabase
-                | ErrorCode::SystemIoFailure
-                | ErrorCode::CannotOpen,
-            ) => Category::Storage,
-            _ => category_of(&message),
-        };
-        Self { category, message }
-    }
-}
-
-/// SQLite gives all of these one error code, so only the message tells them apart.
-fn category_of(message: &str) -> Category {
-    let openings = [
-        ("no such table", Category::UnknownTable),
-        ("no such column", Category::UnknownColumn),
-        ("no such function", Category::UnknownFunction),
-        ("no such collation", Category::UnknownFunction),
-        ("no such module", Category::VirtualTable),
-        ("ambiguous column", Category::AmbiguousColumn),
-        ("near ", Category::Syntax),
-        ("incomplete input", Category::Syntax),
-        ("unrecognized token", Category::Syntax),
-        ("integer overflow", Category::Overflow),
-    ];
-    let found = openings.into_iter().find(|(opening, _)| message.starts_with(opening));
-    found.map_or(Category::Runtime, |(_, category)| category)
 }

@@ -1,13 +1,17 @@
 //! What a statement may use, and for how long the work may go on.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use super::failure::{Category, Failure};
+use super::failure::{Category, Failure, Limit};
+use crate::sql::dialect::Dialect;
 use crate::support::worker;
 
 const MEGABYTE: f64 = (1 << 20) as f64;
 /// The search stops at this share of the time, which leaves the rest to confirm what it has found.
 const SEARCHING_SHARE: f64 = 0.75;
+const CHORE_TIME: Duration = Duration::from_secs(120);
+const CHORE_BYTES: usize = 1 << 30;
 
 /// What one run of one statement may use.
 #[derive(Clone, Copy, Debug)]
@@ -38,9 +42,21 @@ pub enum Deadline {
     },
 }
 
+thread_local! {
+    static WAITED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// Waits for a server. The time counts as this thread's own, since the server works for it.
+pub(super) fn waiting<T>(wait: impl FnOnce() -> T) -> T {
+    let (start, result) = (Instant::now(), wait());
+    WAITED.set(WAITED.get() + start.elapsed());
+    result
+}
+
 #[cfg(unix)]
 fn processor_time() -> Option<Duration> {
-    rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().ok()
+    let own: Duration = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().ok()?;
+    Some(own + WAITED.get())
 }
 
 #[cfg(not(unix))]
@@ -55,6 +71,11 @@ impl Deadline {
 
     pub fn by_the_processor(allowed: Duration) -> Self {
         Self::After { start: Instant::now(), processor: processor_time(), allowed }
+    }
+
+    /// Whether a run that began at `start` must end.
+    pub(super) fn is_past_for_run(self, start: Instant) -> bool {
+        matches!(self, Self::EachRun(allowed) if start.elapsed() > allowed) || self.is_past(1.0)
     }
 
     pub(super) fn is_past(self, share: f64) -> bool {
@@ -92,6 +113,12 @@ impl Limits {
         }
     }
 
+    /// For our own work on a server, such as reading its catalog, which no limit of the user's is meant for.
+    pub(super) fn for_chores(self) -> Self {
+        let (rows, value_bytes, memory_bytes) = (usize::MAX, usize::MAX, self.memory_bytes.max(CHORE_BYTES));
+        Self { rows, value_bytes, memory_bytes, deadline: Deadline::EachRun(CHORE_TIME), ..self }
+    }
+
     pub fn for_many_runs(self) -> Self {
         match self.deadline {
             Deadline::After { allowed, .. } => Self { deadline: Deadline::EachRun(allowed), ..self },
@@ -100,20 +127,11 @@ impl Limits {
     }
 
     pub fn admit_query(&self, text: &str) -> Result<(), Failure> {
-        if text.len() > self.query_bytes {
-            Err(passes(format!("{} bytes in a query (--max-query-bytes)", self.query_bytes)))
-        } else {
-            Ok(())
-        }
+        if text.len() > self.query_bytes { Err(self.failure(Limit::QueryBytes)) } else { Ok(()) }
     }
 
     pub fn is_overdue(&self) -> bool {
         self.deadline.is_past(SEARCHING_SHARE)
-    }
-
-    /// A result is held several times over while it is compared.
-    pub(super) fn result_bytes(&self) -> usize {
-        self.memory_bytes / 4
     }
 
     /// LIKE takes the length of its pattern times that of its text.
@@ -121,38 +139,56 @@ impl Limits {
         (self.value_bytes / 50).max(500)
     }
 
-    /// SQLite's own message for a limit, as one that names the limit and what raises it.
-    pub(super) fn named(&self, failure: Failure) -> Failure {
-        let megabytes = self.memory_bytes >> 20;
-        match failure.message.as_str() {
-            "out of memory" if !self.deadline.is_past(1.0) => {
-                passes(format!("{megabytes} MB of memory (--max-memory)"))
+    pub(super) fn failure(&self, limit: Limit) -> Failure {
+        let passed = match limit {
+            Limit::Steps => format!("{} steps (--max-steps)", self.steps),
+            Limit::Rows => format!("{} rows (--max-rows)", self.rows),
+            Limit::ValueBytes => format!("{} bytes in a value (--max-value-bytes)", self.largest_value()),
+            Limit::Memory => format!("{} MB of memory (--max-memory)", self.memory_bytes >> 20),
+            Limit::QueryBytes => format!("{} bytes in a query (--max-query-bytes)", self.query_bytes),
+        };
+        Failure { limit: Some(limit), ..passes(passed) }
+    }
+
+    pub(super) fn largest_value(&self) -> usize {
+        self.value_bytes.max(self.guarded_value_bytes)
+    }
+
+    /// Fails if a result of this many rows and bytes is too large.
+    pub(super) fn admit_result(&self, rows: usize, bytes: usize) -> Result<(), Failure> {
+        // A result is held several times over while it is compared.
+        let most = self.memory_bytes / 4;
+        match () {
+            _ if rows > self.rows => Err(self.failure(Limit::Rows)),
+            _ if bytes > most => {
+                Err(passes(format!("{} MB in a result, a quarter of --max-memory", most >> 20)))
             }
-            "interrupted" | "out of memory" => {
-                Failure::new(Category::Deadline, "the time limit passed (--timeout)")
-            }
-            "database or disk is full" => passes("memory for a script's rows (--max-memory)"),
-            TOO_BIG => passes(format!(
-                "{} bytes in a value (--max-value-bytes)",
-                self.value_bytes.max(self.guarded_value_bytes)
-            )),
-            "LIKE or GLOB pattern too complex" => passes(format!(
-                "{} bytes in a pattern, a fiftieth of --max-value-bytes",
-                self.pattern_bytes()
-            )),
-            message
-                if message.starts_with("Expression tree is too large") || message == "Recursion limit" =>
-            {
-                passes(
-                    "nesting that is built into SQLite, which no flag raises: 1000 operators or 2500 open parts",
-                )
-            }
-            _ => failure,
+            _ => Ok(()),
+        }
+    }
+
+    /// The first statement of an untrusted text, without what lies around it, and whether another follows.
+    pub(super) fn first_statement<'t>(
+        &self,
+        dialect: Dialect,
+        text: &'t str,
+    ) -> Result<(&'t str, bool), Failure> {
+        self.admit_query(text)?;
+        let mut statements = dialect.statements(text);
+        let first = statements.next().ok_or_else(|| Failure::new(Category::Syntax, "the query is empty"))?;
+        match text.contains('\0') {
+            true => Err(Failure::new(Category::Syntax, "the query holds a NUL character")),
+            false => Ok((first.text, statements.next().is_some())),
         }
     }
 }
 
-pub(super) const TOO_BIG: &str = "string or blob too big";
+/// What a text or a blob takes beyond its own bytes.
+pub(super) const ALLOCATION_BYTES: usize = 32;
+
+pub(super) fn overdue() -> Failure {
+    Failure::new(Category::Deadline, "the time limit passed (--timeout)")
+}
 
 pub(super) fn passes(limit: impl std::fmt::Display) -> Failure {
     Failure::new(Category::Limit, format!("it passes the limit of {limit}"))

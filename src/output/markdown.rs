@@ -77,8 +77,13 @@ pub fn case(report: &CaseReport) -> String {
     blocks.extend(list("Notes", notes::of_case(report)));
     blocks.extend(list("Warnings", report.warnings.clone()));
     blocks.push(format!(
-        "Seed {}, SQLite {}, clock frozen at {}.\n",
-        report.search.seed, report.sqlite_version, report.now
+        "Seed {}, {}, clock frozen at {}.\n",
+        report.search.seed,
+        report.engine.as_ref().map_or_else(
+            || format!("SQLite {}", report.sqlite_version),
+            |own| format!("{} {}", own.name.title(), own.version)
+        ),
+        report.now
     ));
     blocks.join("\n")
 }

@@ -64,7 +64,7 @@ fn thoroughness(report: &CaseReport) -> Vec<String> {
         Stop::MaxStates => Some("The search used all of its states; --max-states buys more."),
         Stop::MaxSteps => Some("The search used all of its steps; --max-steps buys more."),
         Stop::SameProgram => {
-            Some("The search was short, because SQLite compiles both queries to the same program.")
+            Some("The search was short, because the engine makes the same program of both queries.")
         }
         _ => None,
     };

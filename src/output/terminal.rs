@@ -77,6 +77,13 @@ fn complain(style: Style, label: &str, message: &str) {
     let _ = writeln!(anstream::stderr(), "{}: {}", styled(style.bold(), label), printable(message));
 }
 
+/// From now on, what each search does goes to standard error.
+pub fn trace_searches() {
+    let lines = tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(std::io::stderr);
+    // This fails only if it has been done already.
+    let _ = lines.without_time().with_target(false).with_level(false).try_init();
+}
+
 pub fn warn(message: &str) {
     complain(YELLOW, "warning", message);
 }
@@ -108,7 +115,7 @@ impl Drop for Progress {
 }
 
 /// A path as one word of a shell command.
-pub(super) fn shell_word(path: &Path) -> String {
+pub fn shell_word(path: &Path) -> String {
     let text = printable(&path.display().to_string());
     let is_plain = text.chars().all(|character| character.is_alphanumeric() || "/._-+".contains(character));
     if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }

@@ -94,7 +94,7 @@ pub fn compile(source: &Source, text: &str) -> Translated<Compiled> {
         if let Some(query) =
             to_sql::query_so_far(if is_last { std::mem::take(&mut progress) } else { progress.clone() })
         {
-            sql = Printer::PLAIN.query(&query);
+            sql = Printer::SQLITE.query(&query);
             source.vet(&sql).map_err(|failure| refused(failure).at(operator))?;
         }
     }

@@ -3,7 +3,6 @@
 use super::portability::Type;
 use crate::data::schema::Storage;
 use crate::engine::Source;
-use crate::sql::closure::Catalog;
 use crate::sql::tokens::quote;
 
 pub const ROWID_NAMES: [&str; 3] = ["rowid", "oid", "_rowid_"];

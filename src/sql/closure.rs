@@ -7,10 +7,12 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::data::schema::{Definition, ForeignKey, Link, Scope, ScopedTable, Storage, Table};
 use crate::data::value::Value;
+use crate::sql::dialect::Dialect;
 use crate::sql::tokens;
 
 /// Where definitions come from. Names are matched without regard to ASCII case.
 pub trait Catalog {
+    fn dialect(&self) -> Dialect;
     /// `None` if there is no such table, and an error if it cannot be read.
     fn table(&self, name: &str) -> Option<Result<Arc<Table>, String>>;
     fn view(&self, name: &str) -> Option<Definition>;
@@ -21,7 +23,7 @@ pub trait Catalog {
 /// What the queries and the rules ask for.
 #[derive(Default)]
 pub struct Needs<'a> {
-    /// Tables and columns that SQLite saw the queries read. The column is empty for `COUNT(*)`.
+    /// Tables and columns that the engine saw the queries read. The column is empty for `COUNT(*)`.
     pub reads: Vec<(String, String)>,
     pub queries: Vec<&'a str>,
     /// Assertions, each with a table without whose rows it holds, if that is known. The tables and columns
@@ -40,6 +42,7 @@ impl Scope {
         for sql in &needs.queries {
             closure.add_views(sql);
         }
+        needs.reads.iter().for_each(|(name, _)| closure.add_view(name));
         let view_texts: Vec<String> = closure.views.iter().map(|view| view.sql.clone()).collect();
         let texts: Vec<&str> =
             needs.queries.iter().copied().chain(view_texts.iter().map(String::as_str)).collect();
@@ -86,6 +89,7 @@ struct Edge {
 /// A scope while it grows.
 struct Closure<'a> {
     catalog: &'a dyn Catalog,
+    dialect: Dialect,
     every_column: bool,
     entries: Vec<Entry>,
     views: Vec<Definition>,
@@ -96,21 +100,24 @@ struct Closure<'a> {
 impl<'a> Closure<'a> {
     fn new(catalog: &'a dyn Catalog, every_column: bool) -> Self {
         let (entries, views, edges, warnings) = Default::default();
-        Self { catalog, every_column, entries, views, edges, warnings }
+        Self { catalog, dialect: catalog.dialect(), every_column, entries, views, edges, warnings }
     }
 
     fn add_views(&mut self, sql: &str) {
-        for token in tokens::scan(sql) {
-            let known = self.views.iter().any(|view| token.names(&view.name));
-            if let Some(view) = self.catalog.view(&token.unquoted()).filter(|_| !known) {
-                self.views.push(view.clone());
-                self.add_views(&view.sql);
-            }
+        self.dialect.scan(sql).for_each(|token| self.add_view(&token.unquoted()));
+    }
+
+    fn add_view(&mut self, name: &str) {
+        let is_new = |view: &Definition| !self.views.iter().any(|known| known.name == view.name);
+        if let Some(view) = self.catalog.view(name).filter(is_new) {
+            self.views.push(view.clone());
+            self.add_views(&view.sql);
         }
     }
 
     fn position(&self, name: &str) -> Option<usize> {
-        self.entries.iter().position(|entry| entry.table.name.eq_ignore_ascii_case(name))
+        let position = |name: &str| self.entries.iter().position(|entry| entry.table.name == name);
+        position(name).or_else(|| position(&self.catalog.table(name)?.ok()?.name))
     }
 
     fn add_table(&mut self, name: &str) -> Result<Option<usize>, String> {
@@ -119,14 +126,17 @@ impl<'a> Closure<'a> {
         }
         let Some(table) = self.catalog.table(name).transpose()? else { return Ok(None) };
         if let Storage::Closed(reason) = &table.storage {
-            return Err(format!("the virtual table {} cannot be given rows: {reason}", table.name));
+            let kind = if table.sql.starts_with("CREATE VIRTUAL") { "virtual table" } else { "table" };
+            return Err(format!("the {kind} {} cannot be given rows: {reason}", table.name));
         }
-        let at = self.entries.len();
+        let (at, dialect) = (self.entries.len(), self.dialect);
         let (active, read) = Default::default();
         self.entries.push(Entry { table: table.clone(), active, read, queried: false });
         // A full-text search reads every column, and a trigger may read or set any.
         let whole = self.every_column || table.storage != Storage::Ordinary || !table.triggers.is_empty();
-        for column in (0..table.columns.len()).filter(|&column| whole || needs_a_value(&table, column)) {
+        for column in
+            (0..table.columns.len()).filter(|&column| whole || needs_a_value(dialect, &table, column))
+        {
             self.activate(at, column);
         }
         for trigger in &table.triggers {
@@ -140,10 +150,10 @@ impl<'a> Closure<'a> {
 
     /// Adds every table and view that `sql` could be naming, with all of their columns.
     fn add_whole_tables(&mut self, sql: &str) -> Result<(), String> {
-        let known_views = self.views.len();
+        let (known_views, dialect) = (self.views.len(), self.dialect);
         self.add_views(sql);
         let views: Vec<String> = self.views[known_views..].iter().map(|view| view.sql.clone()).collect();
-        for token in views.iter().map(String::as_str).chain([sql]).flat_map(tokens::scan) {
+        for token in views.iter().map(String::as_str).chain([sql]).flat_map(|sql| dialect.scan(sql)) {
             if token.is_name()
                 && let Some(at) = self.add_table(&token.unquoted())?
             {
@@ -155,18 +165,19 @@ impl<'a> Closure<'a> {
 
     /// The authorizer misses the columns of USING and NATURAL, and so tables read only through them.
     fn add_join_columns(&mut self, texts: &[&str]) -> Result<(), String> {
-        let natural = texts.iter().any(|sql| tokens::mentions(sql, &["NATURAL"]));
-        if !natural && !texts.iter().any(|sql| tokens::mentions(sql, &["USING"])) {
+        let dialect = self.dialect;
+        let natural = texts.iter().any(|sql| dialect.mentions(sql, &["NATURAL"]));
+        if !natural && !texts.iter().any(|sql| dialect.mentions(sql, &["USING"])) {
             return Ok(());
         }
-        for token in texts.iter().flat_map(|sql| tokens::scan(sql)) {
+        for token in texts.iter().flat_map(|sql| dialect.scan(sql)) {
             if let Some(at) = self.add_table(&token.unquoted())? {
                 self.entries[at].queried = true;
             }
         }
         let tables: Vec<Arc<Table>> = self.entries.iter().map(|entry| entry.table.clone()).collect();
         for (at, table) in tables.iter().enumerate() {
-            let named: Vec<usize> = texts.iter().flat_map(|sql| table.columns_in(sql)).collect();
+            let named: Vec<usize> = texts.iter().flat_map(|sql| dialect.columns_in(&table, sql)).collect();
             for (position, column) in table.columns.iter().enumerate() {
                 if natural || named.contains(&position) {
                     self.mark_read(at, &column.name);
@@ -177,7 +188,7 @@ impl<'a> Closure<'a> {
     }
 
     fn mark_read(&mut self, at: usize, name: &str) {
-        let table = self.entries[at].table.clone();
+        let (table, dialect) = (self.entries[at].table.clone(), self.dialect);
         if let Storage::IndexOf(content) = &table.storage {
             if let Some(entry) = self.position(content).map(|content| &mut self.entries[content]) {
                 entry.queried = true;
@@ -189,15 +200,17 @@ impl<'a> Closure<'a> {
         let Some(column) = table.column_named(name) else { return };
         self.activate(at, column);
         if self.entries[at].read.insert(column) {
-            let inputs = table.columns[column].generated.iter().flat_map(|sql| table.columns_in(sql));
+            let inputs =
+                table.columns[column].generated.iter().flat_map(|sql| dialect.columns_in(&table, sql));
             inputs.for_each(|input| self.mark_read(at, &table.columns[input].name));
         }
     }
 
     fn activate(&mut self, at: usize, column: usize) {
-        let table = self.entries[at].table.clone();
+        let (table, dialect) = (self.entries[at].table.clone(), self.dialect);
         if self.entries[at].active.insert(column) {
-            let inputs = table.columns[column].generated.iter().flat_map(|sql| table.columns_in(sql));
+            let inputs =
+                table.columns[column].generated.iter().flat_map(|sql| dialect.columns_in(&table, sql));
             inputs.for_each(|input| self.activate(at, input));
         }
     }
@@ -244,7 +257,8 @@ impl<'a> Closure<'a> {
 
     fn into_scope(self, texts: &[&str]) -> Scope {
         let order = self.parents_first();
-        let tables: Vec<ScopedTable> = order.iter().map(|&at| scoped(&self.entries[at], texts)).collect();
+        let tables: Vec<ScopedTable> =
+            order.iter().map(|&at| scoped(self.dialect, &self.entries[at], texts)).collect();
         let link = |edge: &Edge| {
             let child = order.iter().position(|&at| at == edge.child)?;
             let parent = order.iter().position(|&at| at == edge.parent)?;
@@ -261,11 +275,11 @@ impl<'a> Closure<'a> {
 }
 
 /// Whether leaving the column at its default could make a row invalid.
-fn needs_a_value(table: &Table, at: usize) -> bool {
+fn needs_a_value(dialect: Dialect, table: &Table, at: usize) -> bool {
     let column = &table.columns[at];
     let unique_indexes = table.indexes.iter().filter(|index| index.unique).map(|index| &index.sql);
     let constrained =
-        table.checks.iter().chain(unique_indexes).any(|sql| table.columns_in(sql).contains(&at));
+        table.checks.iter().chain(unique_indexes).any(|sql| dialect.columns_in(&table, sql).contains(&at));
     let keyed = || {
         let foreign = table.foreign_keys.iter().map(|key| &key.columns);
         table.keys.iter().chain(foreign).any(|key| key.contains(&at))
@@ -288,12 +302,12 @@ fn targets_of(key: &ForeignKey, parent: &Table) -> Option<Vec<usize>> {
     (targets.len() == key.columns.len()).then_some(targets)
 }
 
-fn scoped(entry: &Entry, texts: &[&str]) -> ScopedTable {
+fn scoped(dialect: Dialect, entry: &Entry, texts: &[&str]) -> ScopedTable {
     let table = &entry.table;
     let is_stored = |&at: &usize| table.takes_rows() && table.columns[at].generated.is_none();
     let active: Vec<usize> = entry.active.iter().copied().filter(is_stored).collect();
     let read: Vec<bool> = active.iter().map(|at| entry.read.contains(at)).collect();
-    let spelled: BTreeSet<usize> = texts.iter().flat_map(|sql| table.columns_in(sql)).collect();
+    let spelled: BTreeSet<usize> = texts.iter().flat_map(|sql| dialect.columns_in(&table, sql)).collect();
     let named = active.iter().zip(&read).map(|(at, &read)| read && spelled.contains(at)).collect();
     let as_active = |key: &Vec<usize>| key.iter().map(|at| active.binary_search(at).ok()).collect();
     let keys = table.keys.iter().filter_map(as_active).collect();

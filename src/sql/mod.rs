@@ -1,8 +1,7 @@
 //! SQL as text and as a tree: tokens, parsers, printers, resolved names and plausible mistakes.
 
 pub mod closure;
-pub mod ddl;
-mod inserts;
+pub mod dialect;
 pub mod mutants;
 pub mod query;
 pub mod spider_edits;

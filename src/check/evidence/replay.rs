@@ -1,6 +1,7 @@
 //! Rebuilds a fixture in a private database and checks it against its report.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,8 +10,9 @@ use super::report::{CaseReport, QueryOutput, SCHEMA_VERSION};
 use crate::check::options::Options;
 use crate::check::search::Side;
 use crate::data::compare::{Compare, Comparison};
+use crate::data::schema::Table;
 use crate::data::state::{Output, TableRows};
-use crate::engine::{self, Limits, Source};
+use crate::engine::{self, Limits, Setup, Source};
 use crate::support::error::{Error, Result};
 use crate::support::text_file;
 use crate::support::worker;
@@ -33,7 +35,7 @@ pub fn replay(report: impl AsRef<Path>, fixture: Option<&Path>) -> Result<Replay
     worker::deep(|| replay_within(report, fixture, &Options::default())).map(|(_, replay)| replay)
 }
 
-/// Takes only the limits from `options`.
+/// Takes only the limits and the server from `options`.
 pub fn replay_within(path: &Path, fixture: Option<&Path>, options: &Options) -> Result<(CaseReport, Replay)> {
     let report = read_report(path)?;
     let Some(named) = &report.fixture else {
@@ -45,8 +47,13 @@ pub fn replay_within(path: &Path, fixture: Option<&Path>, options: &Options) -> 
     let fixture = fixture.map_or_else(|| beside(path, named), |given| Ok(given.to_owned()))?;
     let limits =
         options.clone().now(&report.now).limits().map_err(|error| Error::input(path.display(), error))?;
-    let mismatches =
-        mismatches(&report, &fixture.display().to_string(), &engine::read_script(&fixture)?, limits);
+    let recorded = report.engine.clone().map(|engine| (engine.name, engine.settings)).unwrap_or_default();
+    let setup = Setup { kind: recorded.0, settings: recorded.1, ..options.setup() };
+    let script = Source::read_script(&fixture, setup.kind)?;
+    // A server that cannot be started says nothing about the fixture.
+    let _servers = engine::keep_servers();
+    Source::reach(&setup, limits)?;
+    let mismatches = mismatches(&report, &fixture.display().to_string(), &script, &setup, limits);
     Ok((report, Replay { reproduced: mismatches.is_empty(), mismatches }))
 }
 
@@ -85,8 +92,8 @@ fn beside(report: &Path, fixture: &str) -> Result<PathBuf> {
     }
 }
 
-fn mismatches(report: &CaseReport, name: &str, script: &str, limits: Limits) -> Vec<String> {
-    let fresh = match Source::from_script(name, script, limits) {
+fn mismatches(report: &CaseReport, name: &str, script: &str, setup: &Setup, limits: Limits) -> Vec<String> {
+    let fresh = match Source::from_script(name, script, setup, limits) {
         Ok(fresh) => fresh,
         Err(error) => return vec![format!("the fixture does not load: {error}")],
     };
@@ -122,6 +129,8 @@ fn other_rows(fresh: &Source, table: &TableRows) -> Option<String> {
             && (table.columns.is_empty()
                 || crate::data::compare::sorted(&found) == crate::data::compare::sorted(&recorded))
     };
-    let found = fresh.vet_and_run(&engine::select_all(&table.name, &table.columns));
-    (!found.is_ok_and(is_same)).then(|| format!("the table {} does not hold its recorded rows", table.name))
+    let listing =
+        |own: Arc<Table>| fresh.dialect().select_all(&own, table.columns.iter().map(String::as_str));
+    let found = fresh.table(&table.name).and_then(|own| fresh.vet_and_run(&listing(own.ok()?)).ok());
+    (!found.is_some_and(is_same)).then(|| format!("the table {} does not hold its recorded rows", table.name))
 }

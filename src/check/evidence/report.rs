@@ -8,7 +8,7 @@ use crate::check::search::{SearchSummary, Side};
 use crate::data::compare::{Comparison, DifferenceKind};
 use crate::data::state::{Output, TableRows};
 use crate::data::value::Value;
-use crate::engine::{Category, Failure};
+use crate::engine::{Category, EngineInfo, Failure};
 use crate::support::json_names::display_as_in_json;
 
 pub const SCHEMA_VERSION: &str = "0.1";
@@ -22,7 +22,7 @@ pub enum Status {
     CounterexampleFound,
     /// Differences were found, but each rests on a choice that SQL leaves open.
     TieDependent,
-    /// SQLite cannot run one of the queries, or only the candidate fails on a valid state.
+    /// The engine cannot run one of the queries, or only the candidate fails on a valid state.
     QueryError,
     /// One of them is not a single, deterministic query over tables that can be given rows.
     Unsupported,
@@ -108,8 +108,11 @@ pub struct CaseReport {
     pub comparison: Comparison,
     /// The instant, in UTC, that `'now'` and `CURRENT_TIMESTAMP` read.
     pub now: String,
-    /// The version of SQLite that ran the queries.
+    /// The version of SQLite that ran the queries. It is empty if another engine did.
     pub sqlite_version: String,
+    /// The engine that ran the queries. A report without it is SQLite's, or no query ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine: Option<EngineInfo>,
     /// Things that may bear on the result.
     pub warnings: Vec<String>,
     /// The case's other fields, unchanged.
@@ -186,7 +189,7 @@ pub struct QueryError {
     pub side: Option<Side>,
     /// The kind of failure.
     pub category: Category,
-    /// SQLite's message, or ours for what we do not support.
+    /// The engine's message, or ours for what we do not support.
     pub message: String,
 }
 

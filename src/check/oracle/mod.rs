@@ -3,72 +3,23 @@
 //! The search, the shrinker and the confirmation all ask here, so they cannot disagree about what a finding is.
 
 mod order;
+mod problem;
 mod ties;
-mod versions;
 
 pub use order::is_tie_order;
-pub use ties::{Effort, Firmness, Grade};
+pub use problem::Problem;
+pub use ties::{Firmness, Grade};
 
-use crate::check::rules::{Rules, VettedAssertion};
-use crate::data::compare::Comparison;
-use crate::data::schema::{Scope, ScopedTable};
+use crate::data::schema::ScopedTable;
 use crate::data::state::{Output, State, TableRows};
-use crate::engine::{self, Category, Failure, Flavor, Handle, Limits, Sandbox, Vetted};
-use crate::sql::query::Model;
-use crate::sql::tokens;
+pub use crate::engine::Effort;
+use crate::engine::{Asked, Category, Failure, Fairness, Handle, Plan, Run, Sandbox, Sighting, Trial};
 
-/// A candidate that must finish has this many steps on a state of up to this many rows, and more if the reference
-/// needs many. On larger states an honest query may be slow.
-const FAIR_STEPS: u64 = 500_000;
+/// A candidate that must finish has this many steps on a state of up to [`FAIR_ROWS`]. On larger states an honest
+/// query may be slow.
+const FAIRNESS: Fairness = Fairness { steps: 500_000, share_of_first: 50 };
 const FAIR_ROWS: usize = 24;
-const STEPS_OF_REFERENCE: u64 = 50;
-
-/// Everything that is fixed while one pair of queries is checked.
-pub struct Problem<'a> {
-    pub scope: Scope,
-    pub queries: [Vetted; 2],
-    /// The user's own queries, if the rule of comparison edited them. A difference must show in these too.
-    pub as_written: Option<[Vetted; 2]>,
-    /// Whether each query has a top-level ORDER BY.
-    pub sorted: [bool; 2],
-    pub comparison: Comparison,
-    pub rules: &'a Rules,
-    pub assertions: Vec<VettedAssertion>,
-    /// Every table of the database, which is what rules are shown.
-    pub table_names: Vec<String>,
-    pub limits: Limits,
-    /// Whether it counts as a failure of the candidate if it alone overflows or passes a limit on a small state.
-    pub candidate_must_finish: bool,
-}
-
-impl Problem<'_> {
-    pub fn texts(&self) -> [&str; 2] {
-        self.queries.each_ref().map(|query| query.sql.as_str())
-    }
-
-    pub fn model(&self) -> Model {
-        let assertions: Vec<&str> =
-            self.assertions.iter().map(|assertion| assertion.query.sql.as_str()).collect();
-        Model::new(&self.scope, self.texts(), &assertions)
-    }
-
-    /// Whether either query, or a view or generated column that they may use, has one of `words`.
-    pub fn mentions(&self, words: &[&str]) -> bool {
-        let views = self.scope.views.iter().map(|view| view.sql.as_str());
-        let columns = self.scope.tables.iter().flat_map(|scoped| &scoped.table.columns);
-        let generated = columns.filter_map(|column| column.generated.as_deref());
-        views.chain(generated).chain(self.texts()).any(|sql| tokens::mentions(sql, words))
-    }
-
-    fn reads_rowids(&self) -> bool {
-        self.mentions(&["rowid", "_rowid_", "oid"])
-    }
-
-    fn has_collations(&self) -> bool {
-        let mut columns = self.scope.tables.iter().flat_map(|scoped| &scoped.table.columns);
-        columns.any(|column| column.collation.is_some()) || self.mentions(&["COLLATE"])
-    }
-}
+const QUERIES: [Handle; 2] = [Handle(0), Handle(1)];
 
 /// Which states are admitted. Only the supplied rows are ever judged with less than full rigor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,7 +47,7 @@ pub enum Rejection {
     ReferenceFails(Failure),
     /// A limit stopped a run, or an integer overflowed.
     Unfinished(Failure),
-    /// The difference would not show on other versions of SQLite.
+    /// The difference would not show on other versions of the engine.
     VersionDependent,
 }
 
@@ -115,6 +66,10 @@ fn is_unfinished(failure: &Failure) -> bool {
     failure.category.is_limit() || failure.category == Category::Overflow
 }
 
+fn must_finish(problem: &Problem<'_>, state: &State) -> bool {
+    problem.candidate_must_finish && state.row_count() <= FAIR_ROWS
+}
+
 impl From<Failure> for Rejection {
     fn from(failure: Failure) -> Self {
         if is_unfinished(&failure) {
@@ -125,110 +80,143 @@ impl From<Failure> for Rejection {
     }
 }
 
-/// A sandbox with both queries prepared.
-struct Runner {
-    sandbox: Sandbox,
-    queries: [Handle; 2],
-}
-
-impl Runner {
-    fn new(problem: &Problem<'_>, flavor: Flavor<'_>, rigor: Rigor) -> Result<Self, Failure> {
-        let mut sandbox = Sandbox::new(&problem.scope, flavor, rigor == Rigor::AsObserved, problem.limits)?;
-        let [reference, candidate] = problem.texts().map(|sql| sandbox.prepare(sql));
-        Ok(Self { sandbox, queries: [reference?, candidate?] })
-    }
-
-    fn run_both(&mut self) -> [Result<Output, Failure>; 2] {
-        self.queries.map(|query| self.sandbox.run(query))
-    }
-
-    /// The same, with the candidate under a limit of its own.
-    fn run_fairly(&mut self) -> [Result<Output, Failure>; 2] {
-        let (limit, before) = (self.sandbox.step_limit(), self.sandbox.steps_spent());
-        let reference = self.sandbox.run(self.queries[0]);
-        let own = if reference.is_ok() {
-            FAIR_STEPS + STEPS_OF_REFERENCE * (self.sandbox.steps_spent() - before)
-        } else {
-            limit
-        };
-        self.sandbox.limit_steps(own);
-        let candidate = self.sandbox.run(self.queries[1]);
-        self.sandbox.limit_steps(limit);
-        [reference, candidate]
-    }
+/// What the engine made of a state, before anything is compared.
+pub struct Attempt {
+    run: Result<Run, Rejection>,
+    /// What each statement was allowed.
+    pub allowed_steps: u64,
+    pub spent_steps: u64,
 }
 
 pub struct Oracle<'a> {
     pub problem: &'a Problem<'a>,
     pub rigor: Rigor,
-    main: Runner,
-    triggered: Option<Sandbox>,
+    sandbox: Box<dyn Sandbox + 'a>,
+    has_triggers: bool,
     /// What the triggers made of the last state.
     triggered_rows: Option<State>,
     as_written: Vec<Handle>,
-    assertions: Vec<Handle>,
-    orphan_queries: Vec<Handle>,
-    /// For each table, whether it is only there to hold parents, so that it is only loaded for a difference.
-    is_deferred: Vec<bool>,
+    /// The assertions, and then a query for each scoped table that the rules are shown whole.
+    rule_queries: Vec<Handle>,
     order_probes: order::Probes,
-    tie_labs: ties::Labs,
-    older: versions::Older,
 }
 
 impl<'a> Oracle<'a> {
     pub fn new(problem: &'a Problem<'a>, rigor: Rigor) -> Result<Self, Failure> {
-        let mut main = Runner::new(problem, Flavor::Faithful, rigor)?;
-        let has_triggers = rigor == Rigor::Full && problem.scope.triggers().next().is_some();
-        let triggered =
-            has_triggers.then(|| Sandbox::new(&problem.scope, Flavor::Triggered, false, problem.limits));
-        let as_written = problem.as_written.iter().flatten().map(|query| main.sandbox.prepare(&query.sql));
-        let as_written = as_written.collect::<Result<_, _>>()?;
-        let assertions =
-            problem.assertions.iter().map(|assertion| main.sandbox.prepare(&assertion.query.sql));
+        let scope = &problem.scope;
+        let has_triggers = rigor == Rigor::Full && scope.triggers().next().is_some();
         let is_bystander = |scoped: &ScopedTable| {
             let is_plain =
                 scoped.table.checks.is_empty() && scoped.table.indexes.iter().all(|index| !index.unique);
             is_plain && !scoped.queried && !has_triggers && problem.rules.is_empty()
         };
+        let asked = |side: usize| Asked {
+            sql: &problem.queries[side].sql,
+            order_matters: problem.comparison.order_compared && problem.sorted[side],
+        };
+        let mut sandbox = problem.source.sandbox(Plan {
+            scope,
+            queries: vec![asked(0), asked(1)],
+            bystanders: scope.tables.iter().map(is_bystander).collect(),
+            is_lax: rigor == Rigor::AsObserved,
+            limits: problem.limits,
+        })?;
+        let as_written = problem.as_written.iter().flatten().map(|query| sandbox.prepare(&query.sql));
+        let as_written = as_written.collect::<Result<_, _>>()?;
+        let whole = scope.tables.iter().filter(|_| problem.rules.see_whole_rows()).map(|scoped| {
+            problem
+                .dialect()
+                .select_all(&scoped.table, scoped.table.columns.iter().map(|column| &*column.name))
+        });
+        let rule_texts = problem.assertions.iter().map(|assertion| assertion.query.sql.clone()).chain(whole);
+        let rule_queries = rule_texts.filter(|_| rigor == Rigor::Full).map(|sql| sandbox.prepare(&sql));
+        let rule_queries = rule_queries.collect::<Result<_, _>>()?;
+        let (triggered_rows, order_probes) = Default::default();
         Ok(Self {
             problem,
             rigor,
+            sandbox,
+            has_triggers,
+            triggered_rows,
             as_written,
-            assertions: assertions.collect::<Result<_, _>>()?,
-            main,
-            triggered: triggered.transpose()?,
-            triggered_rows: None,
-            orphan_queries: Vec::new(),
-            is_deferred: problem.scope.tables.iter().map(is_bystander).collect(),
-            order_probes: order::Probes::default(),
-            tie_labs: ties::Labs::default(),
-            older: versions::Older::default(),
+            rule_queries,
+            order_probes,
         })
     }
 
+    /// How many states are worth attempting at once.
+    pub fn batch_size(&self) -> usize {
+        if self.has_triggers { 1 } else { self.sandbox.batch_size() }
+    }
+
     pub fn judge(&mut self, state: &State) -> Verdict {
-        let verdict = self.admit(state).and_then(|()| self.compare(state));
-        // States are built with their foreign keys whole, so SQLite only checks those that could be findings.
+        let attempt = self.attempt(&[(state, self.problem.limits.steps)]).swap_remove(0);
+        self.verdict(state, attempt)
+    }
+
+    /// Runs both queries on each state that the rules admit, with that many steps. There may be a batch of them.
+    pub fn attempt(&mut self, states: &[(&State, u64)]) -> Vec<Attempt> {
+        let objections = self.objections(states);
+        let admitted = states.iter().zip(&objections).filter(|(_, objection)| objection.is_none());
+        let trials = admitted.map(|(&(state, steps), _)| Trial {
+            fairness: Some(FAIRNESS).filter(|_| must_finish(self.problem, state)),
+            ..Trial::of(self.triggered_rows.as_ref().unwrap_or(state), steps)
+        });
+        let trials: Vec<Trial<'_>> = trials.collect();
+        let mut runs = self.sandbox.run(&trials, &QUERIES).into_iter();
+        let attempt = |(&(_, allowed_steps), objection): (&(&State, u64), Option<Rejection>)| {
+            let run = objection.map_or_else(|| Ok(runs.next().unwrap_or_default()), Err);
+            Attempt { spent_steps: run.as_ref().map_or(0, |run| run.steps), run, allowed_steps }
+        };
+        states.iter().zip(objections).map(attempt).collect()
+    }
+
+    pub fn verdict(&mut self, state: &State, attempt: Attempt) -> Verdict {
+        let verdict = attempt.run.and_then(|run| self.compare(state, run, attempt.allowed_steps));
+        // States are built with their foreign keys whole, so only those that could be findings are checked.
         let checked = verdict.and_then(|verdict| match verdict {
             Verdict::Same(_) => Ok(verdict),
-            _ => self.check_whole(state).map(|()| verdict),
+            _ => self.admit_whole(state).map(|()| verdict),
         });
         checked.unwrap_or_else(Verdict::Rejected)
     }
 
     /// Whether a state is valid, whatever the queries make of it.
     pub fn validate(&mut self, state: &State) -> Result<(), Rejection> {
-        self.admit(state).and_then(|()| self.check_whole(state))
-    }
-
-    /// The sandbox that holds the state last judged, for a closer look at it.
-    pub fn sandbox(&mut self) -> &mut Sandbox {
-        &mut self.main.sandbox
+        let steps = self.problem.limits.steps;
+        self.objections(&[(state, steps)]).swap_remove(0).map_or(Ok(()), Err)?;
+        self.run(state, steps, &[])?;
+        self.admit_whole(state)
     }
 
     /// The rows that the queries saw when `state` was last judged.
     pub fn rows_at_rest<'s>(&'s self, state: &'s State) -> &'s State {
         self.triggered_rows.as_ref().unwrap_or(state)
+    }
+
+    pub fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {
+        self.sandbox.prepare(sql)
+    }
+
+    /// Runs other statements on the state that was last judged.
+    pub fn run(&mut self, state: &State, steps: u64, statements: &[Handle]) -> Result<Vec<Output>, Failure> {
+        let trial = Trial::of(self.triggered_rows.as_ref().unwrap_or(state), steps);
+        self.sandbox.run_one(trial, statements).into_result()
+    }
+
+    /// Runs other queries on any state, as it is.
+    pub fn run_texts(&mut self, state: &State, texts: &[String]) -> Result<Vec<Output>, Failure> {
+        let statements = texts.iter().map(|sql| self.sandbox.prepare(sql)).collect::<Result<Vec<_>, _>>()?;
+        self.sandbox.run_one(Trial::of(state, self.problem.limits.steps), &statements).into_result()
+    }
+
+    /// What the predicates of watched statements do on the state that was last judged.
+    pub fn watch(&mut self, state: &State, steps: u64, statements: &[Handle]) -> Vec<Sighting> {
+        self.sandbox.watch(Trial::of(self.triggered_rows.as_ref().unwrap_or(state), steps), statements)
+    }
+
+    pub fn watching_cost(&self) -> usize {
+        self.sandbox.watching_cost()
     }
 
     /// How firm the difference is that [`Oracle::judge`] has just found on `state`.
@@ -238,118 +226,114 @@ impl<'a> Oracle<'a> {
         outputs: &[Output; 2],
         effort: Effort,
     ) -> Result<Firmness, Rejection> {
-        let at_rest = self.triggered_rows.as_ref().unwrap_or(state);
-        let firmness = self.tie_labs.test(self.problem, self.rigor, at_rest, outputs, effort);
-        if firmness.grade > Grade::Tie && !self.older.confirm(self.problem, self.rigor, at_rest) {
+        let (at_rest, comparison) = (self.triggered_rows.as_ref().unwrap_or(state), &self.problem.comparison);
+        let firmness = ties::test(self.problem, &mut *self.sandbox, at_rest, outputs, effort);
+        let differ = |outputs: &[Output]| !comparison.same(&outputs[0], &outputs[1]);
+        if firmness.grade > Grade::Tie && !self.sandbox.holds_on_other_versions(at_rest, &differ) {
             return Err(Rejection::VersionDependent);
         }
         Ok(firmness)
     }
 
-    /// Whether the outputs agree once any one row of a table is gone. It saves loading a large state for each row.
+    /// Whether the outputs are known to agree once any one row of a table is gone.
     pub fn needs_each_row(&mut self, state: &State, table: usize) -> bool {
-        let (problem, queries) = (self.problem, self.main.queries);
-        let agree = |sandbox: &mut Sandbox| {
-            !problem.limits.is_overdue()
-                && matches!(queries.map(|query| sandbox.run(query)), [Ok(a), Ok(b)] if problem.comparison.same(&a, &b))
-        };
-        self.triggered.is_none()
-            && !problem.reads_rowids()
-            && self.main.sandbox.load(state).is_ok()
-            && self.main.sandbox.without_each_row(&problem.scope.tables[table].table.name, agree)
-                == Some(true)
+        let agree = |outputs: &[Output]| self.problem.comparison.same(&outputs[0], &outputs[1]);
+        !self.has_triggers && self.sandbox.holds_without_each_row(state, table, &agree)
     }
 
-    /// Whether SQLite compiles both queries to the same instructions.
-    pub fn is_same_program(&self) -> bool {
-        let [reference, candidate] =
-            self.problem.texts().map(|sql| self.main.sandbox.query(&format!("EXPLAIN {sql}")).ok());
-        // The listing shows a blob only up to its first zero byte.
-        let is_whole =
-            |listing: &Output| listing.rows().all(|row| row[1].as_str() != Some("Blob") || row[5].is_null());
-        reference.as_ref().is_some_and(is_whole) && reference == candidate
+    pub fn is_same_program(&mut self) -> bool {
+        self.sandbox.is_same_program()
     }
 
     pub fn steps_spent(&self) -> u64 {
-        self.main.sandbox.steps_spent() + self.tie_labs.steps_spent()
+        self.sandbox.steps_spent()
     }
 
-    fn admit(&mut self, state: &State) -> Result<(), Rejection> {
-        if let Some(triggered) = &mut self.triggered {
-            triggered.load(state)?;
-            self.triggered_rows = Some(triggered.read_back(&self.problem.scope)?);
-        }
-        self.main
-            .sandbox
-            .load_only(self.triggered_rows.as_ref().unwrap_or(state), |table| !self.is_deferred[table])?;
-        if self.rigor < Rigor::Full {
-            return Ok(());
-        }
-        for (&handle, assertion) in self.assertions.iter().zip(&self.problem.assertions) {
-            match self.main.sandbox.run(handle) {
-                Ok(breaches) if breaches.is_empty() => {}
-                Err(failure) if is_unfinished(&failure) => return Err(Rejection::Unfinished(failure)),
-                _ => return Err(Rejection::Invalid(assertion.reason.clone())),
+    /// Why the triggers or the rules turn each state away, if they do.
+    fn objections(&mut self, states: &[(&State, u64)]) -> Vec<Option<Rejection>> {
+        if let ([(state, _)], true) = (states, self.has_triggers) {
+            match self.sandbox.settle(state) {
+                Ok(at_rest) => self.triggered_rows = Some(at_rest),
+                Err(failure) => return vec![Some(failure.into())],
             }
         }
-        if self.problem.rules.see_whole_rows() {
-            let objection = self.problem.rules.objection(&self.whole_tables()?);
-            return objection.map_or(Ok(()), |reason| Err(Rejection::Invalid(reason)));
+        if self.rigor < Rigor::Full || self.problem.rules.is_empty() {
+            return states.iter().map(|_| None).collect();
         }
-        Ok(())
+        let trials = states
+            .iter()
+            .map(|&(state, steps)| Trial::of(self.triggered_rows.as_ref().unwrap_or(state), steps));
+        let runs = self.sandbox.run(&trials.collect::<Vec<_>>(), &self.rule_queries);
+        runs.into_iter().map(|run| self.objection(run)).collect()
     }
 
-    fn whole_tables(&self) -> Result<Vec<TableRows>, Failure> {
+    fn objection(&self, run: Run) -> Option<Rejection> {
+        let assertions = &self.problem.assertions;
+        let broken = |at: usize| Some(Rejection::Invalid(assertions[at].reason.clone()));
+        if let Some(at) = run.outputs.iter().take(assertions.len()).position(|breaches| !breaches.is_empty())
+        {
+            return broken(at);
+        }
+        match run.failure {
+            Some(failure)
+                if run.is_loaded && run.outputs.len() < assertions.len() && !is_unfinished(&failure) =>
+            {
+                broken(run.outputs.len())
+            }
+            Some(failure) => Some(failure.into()),
+            None if self.problem.rules.see_whole_rows() => self
+                .problem
+                .rules
+                .objection(&self.whole_tables(&run.outputs[assertions.len()..]))
+                .map(Rejection::Invalid),
+            None => None,
+        }
+    }
+
+    fn whole_tables(&self, listings: &[Output]) -> Vec<TableRows> {
         let scope = &self.problem.scope;
         let whole = |name: &String| {
             let mut whole = TableRows { name: name.clone(), columns: Vec::new(), rows: Vec::new() };
-            if let Some(table) = scope.table_named(name).map(|at| &scope.tables[at].table) {
-                whole.columns = table.columns.iter().map(|column| column.name.clone()).collect();
-                whole.rows = self.main.sandbox.query(&engine::select_all(name, &whole.columns))?.to_rows();
+            if let Some(at) = scope.tables.iter().position(|scoped| scoped.table.name == *name) {
+                whole.columns =
+                    scope.tables[at].table.columns.iter().map(|column| column.name.clone()).collect();
+                whole.rows = listings[at].to_rows();
             }
-            Ok(whole)
+            whole
         };
         self.problem.table_names.iter().map(whole).collect()
     }
 
-    fn compare(&mut self, state: &State) -> Result<Verdict, Rejection> {
+    fn compare(&mut self, state: &State, mut run: Run, steps: u64) -> Result<Verdict, Rejection> {
         let comparison = &self.problem.comparison;
-        let must_finish = self.problem.candidate_must_finish && state.row_count() <= FAIR_ROWS;
-        let outputs = match if must_finish { self.main.run_fairly() } else { self.main.run_both() } {
-            [Ok(reference), Ok(candidate)] => [reference, candidate],
-            [Ok(reference), Err(failure)] if must_finish && failure.category != Category::Deadline => {
+        let outputs = match (run.failure, run.outputs.pop(), run.outputs.pop()) {
+            (None, Some(candidate), Some(reference)) => [reference, candidate],
+            (Some(failure), Some(reference), _)
+                if !is_unfinished(&failure)
+                    || (must_finish(self.problem, state) && failure.category != Category::Deadline) =>
+            {
                 return Ok(Verdict::CandidateFails(reference, failure));
             }
-            [Err(failure), _] | [_, Err(failure)] if is_unfinished(&failure) => {
-                return Err(Rejection::Unfinished(failure));
+            (Some(failure), ..) if run.is_loaded && !is_unfinished(&failure) => {
+                return Err(Rejection::ReferenceFails(failure));
             }
-            [Err(failure), _] => return Err(Rejection::ReferenceFails(failure)),
-            [Ok(reference), Err(failure)] => return Ok(Verdict::CandidateFails(reference, failure)),
+            (failure, ..) => {
+                return Err(failure.map_or(Rejection::Invalid("it was not run".to_owned()), Rejection::from));
+            }
+        };
+        let trial = Trial::of(self.triggered_rows.as_ref().unwrap_or(state), steps);
+        let agree_as_written = |sandbox: &mut (dyn Sandbox + 'a)| {
+            !self.as_written.is_empty()
+                && matches!(&sandbox.run_one(trial, &self.as_written).outputs[..], [a, b] if comparison.same(a, b))
         };
         let is_same = comparison.same(&outputs[0], &outputs[1])
             || (comparison.order_compared
-                && self.order_probes.excuse(self.problem, &mut self.main.sandbox, &outputs))
-            || self.agree_as_written();
+                && self.order_probes.excuse(self.problem, &mut *self.sandbox, trial, &outputs))
+            || agree_as_written(&mut *self.sandbox);
         Ok(if is_same { Verdict::Same(outputs) } else { Verdict::Differs(outputs) })
     }
 
-    fn agree_as_written(&mut self) -> bool {
-        let outputs: Vec<_> = self.as_written.iter().map(|&query| self.main.sandbox.run(query)).collect();
-        matches!(&outputs[..], [Ok(reference), Ok(candidate)] if self.problem.comparison.same(reference, candidate))
-    }
-
-    /// Loads the tables that were left out, and checks the foreign keys.
-    fn check_whole(&mut self, state: &State) -> Result<(), Rejection> {
-        self.main.sandbox.add_tables(state, |table| self.is_deferred[table])?;
-        let scope = &self.problem.scope;
-        for (at, link) in scope.links.iter().enumerate().filter(|_| self.rigor > Rigor::AsObserved) {
-            if self.orphan_queries.len() == at {
-                self.orphan_queries.push(self.main.sandbox.prepare(&engine::orphan_query(scope, link))?);
-            }
-            if !self.main.sandbox.run(self.orphan_queries[at])?.is_empty() {
-                return Err(Rejection::Invalid(format!("schema: foreign key {}", scope.describe(link))));
-            }
-        }
-        Ok(())
+    fn admit_whole(&mut self, state: &State) -> Result<(), Rejection> {
+        Ok(self.sandbox.admit_whole(self.triggered_rows.as_ref().unwrap_or(state))?)
     }
 }

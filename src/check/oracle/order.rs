@@ -5,7 +5,7 @@
 use super::Problem;
 use crate::data::compare::{self, Comparison};
 use crate::data::state::Output;
-use crate::engine::{Handle, Sandbox};
+use crate::engine::{Handle, Sandbox, Trial};
 use crate::sql::query::variants;
 
 /// For each query, its two copies with the ties sorted, once they have been asked for.
@@ -13,17 +13,28 @@ use crate::sql::query::variants;
 pub struct Probes([Option<Option<[Handle; 2]>>; 2]);
 
 impl Probes {
-    pub fn excuse(&mut self, problem: &Problem<'_>, sandbox: &mut Sandbox, outputs: &[Output; 2]) -> bool {
+    pub fn excuse(
+        &mut self,
+        problem: &Problem<'_>,
+        sandbox: &mut (dyn Sandbox + '_),
+        trial: Trial<'_>,
+        outputs: &[Output; 2],
+    ) -> bool {
         is_tie_order(problem, outputs, |side| {
             let handles = self.0[side].get_or_insert_with(|| {
-                [Some(problem.has_collations()), None].into_iter().find_map(|blur| {
-                    let texts =
-                        variants::with_ties_sorted(&problem.queries[side].sql, outputs[side].width, blur);
-                    Some([sandbox.prepare(&texts[0]).ok()?, sandbox.prepare(&texts[1]).ok()?])
-                })
+                [Some(problem.dialect().may_collate(&problem.scope, &problem.texts())), None]
+                    .into_iter()
+                    .find_map(|blur| {
+                        let texts = variants::with_ties_sorted(
+                            problem.dialect(),
+                            &problem.queries[side].sql,
+                            outputs[side].width,
+                            blur,
+                        );
+                        Some([sandbox.prepare(&texts[0]).ok()?, sandbox.prepare(&texts[1]).ok()?])
+                    })
             });
-            let [rising, falling] = (*handles)?.map(|handle| sandbox.run(handle).ok());
-            Some([rising?, falling?])
+            sandbox.run_one(trial, &(*handles)?).outputs.try_into().ok()
         })
     }
 }

@@ -7,7 +7,6 @@ use super::outline::Outline;
 use crate::data::state::TableRows;
 use crate::data::value::Value;
 use crate::engine::Source;
-use crate::sql::closure::Catalog;
 use crate::support::error::{Error, Result};
 
 pub struct Constraints {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::data::schema::{Definition, ForeignKey, Table};
 use crate::data::value::Value;
 use crate::sql::closure::Catalog;
+use crate::sql::dialect::Dialect;
 use crate::sql::query::tree::{Binary, Core, Expr, Op, Query, Select, Source};
 
 /// What an assertion's form tells about it. The assertion itself still judges every state.
@@ -31,7 +32,9 @@ fn over_one_table(query: &Query) -> Option<(&Select, &str)> {
         return None;
     };
     match &select.from[..] {
-        [only] if let Source::Table(table) = &only.source => Some((select, table)),
+        [only] if let (Source::Table(table), None) = (&only.source, &only.details.schema) => {
+            Some((select, table))
+        }
         _ => None,
     }
 }
@@ -82,8 +85,8 @@ fn of_lookup(select: &Select) -> Option<Fact> {
 }
 
 impl Reading {
-    pub fn of(sql: &str) -> Self {
-        let Some(query) = crate::sql::query::parse(sql) else { return Self::default() };
+    pub fn of(dialect: Dialect, sql: &str) -> Self {
+        let Some(query) = crate::sql::query::parse_in(dialect, sql) else { return Self::default() };
         let Some((select, table)) = over_one_table(&query) else { return Self::default() };
         // Any call could be an aggregate, which gives a row even for none.
         let computes =
@@ -125,6 +128,10 @@ pub struct Informed<'a> {
 }
 
 impl Catalog for Informed<'_> {
+    fn dialect(&self) -> Dialect {
+        self.declared.dialect()
+    }
+
     fn table(&self, name: &str) -> Option<Result<Arc<Table>, String>> {
         let is_about =
             |reading: &&&Reading| reading.subject.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name));

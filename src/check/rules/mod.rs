@@ -5,14 +5,16 @@ mod expanse;
 mod facts;
 mod outline;
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub use constraints::{Constraints, as_json};
 pub use facts::{Informed, Reading};
 
 use crate::data::state::TableRows;
 use crate::engine::{Source, Vetted};
+use crate::sql::dialect::Dialect;
 use crate::sql::tokens;
 use crate::support::error::{Error, Result};
 use crate::support::text_file;
@@ -33,16 +35,16 @@ type Validator = dyn Fn(&[TableRows]) -> std::result::Result<(), String> + Send 
 #[derive(Clone, Default)]
 pub struct Rules {
     pub(crate) constraints: Option<Arc<Constraints>>,
-    assertions: Option<Arc<[Assertion]>>,
+    assertions: Option<Arc<Assertions>>,
     validator: Option<Arc<Validator>>,
 }
 
-struct Assertion {
+/// A file of assertions. Where one ends and the next begins depends on the dialect.
+struct Assertions {
     file: String,
-    line: usize,
-    sql: String,
-    /// Read once SQLite has prepared it.
-    reading: OnceLock<Reading>,
+    text: String,
+    /// Read once the engine has prepared it, and kept under its text.
+    readings: Mutex<HashMap<String, Reading>>,
 }
 
 /// An assertion that the source's schema can run.
@@ -72,22 +74,11 @@ impl Rules {
 
     /// Sets SELECT statements that must each return no row. Errors call them `name`.
     pub fn assertions(mut self, name: &str, text: &str) -> Result<Self> {
-        let (mut line, mut counted) = (1, 0);
-        let assertion = |statement: tokens::Statement<'_>| {
-            line += tokens::line_of(&text[counted..], statement.start - counted) - 1;
-            counted = statement.start;
-            Assertion {
-                file: name.to_owned(),
-                line,
-                sql: statement.text.to_owned(),
-                reading: OnceLock::new(),
-            }
-        };
-        let assertions: Arc<[Assertion]> = tokens::statements(text).map(assertion).collect();
-        if assertions.is_empty() {
+        if tokens::statements(text).next().is_none() {
             return Err(Error::input(name, "there is no assertion in it"));
         }
-        self.assertions = Some(assertions);
+        let (file, text, readings) = (name.to_owned(), text.to_owned(), Mutex::default());
+        self.assertions = Some(Arc::new(Assertions { file, text, readings }));
         Ok(self)
     }
 
@@ -118,14 +109,16 @@ impl Rules {
     }
 
     /// The text of the constraints and of the assertions.
-    pub(crate) fn as_text(&self) -> (Option<String>, Option<String>) {
-        let script = |all: &Arc<[Assertion]>| all.iter().map(|own| format!("{};\n", own.sql)).collect();
+    pub(crate) fn as_text(&self, dialect: Dialect) -> (Option<String>, Option<String>) {
+        let script = |all: &Arc<Assertions>| {
+            dialect.statements(&all.text).map(|own| format!("{};\n", own.text)).collect()
+        };
         (self.constraints.as_ref().map(|own| own.text.clone()), self.assertions.as_ref().map(script))
     }
 
     /// The files that they were read from, or the names that their texts were given.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> + Clone {
-        let assertions = self.assertions.as_ref().and_then(|all| all.first()).map(|first| &first.file);
+        let assertions = self.assertions.as_ref().map(|all| &all.file);
         self.constraints.as_ref().map(|own| &own.name).into_iter().chain(assertions).map(Path::new)
     }
 
@@ -142,12 +135,20 @@ impl Rules {
         if let Some(constraints) = &self.constraints {
             constraints.check_names(source)?;
         }
-        let vet = |Assertion { file, line, sql, reading }: &Assertion| {
-            let query = source.vet(sql).map_err(|failure| Error::at_line(file, *line, failure))?;
-            let reading = reading.get_or_init(|| Reading::of(sql)).clone();
+        let Some(Assertions { file, text, readings }) = self.assertions.as_deref() else {
+            return Ok(Vec::new());
+        };
+        let (dialect, mut line, mut counted) = (source.dialect(), 1, 0);
+        let vet = |statement: tokens::Statement<'_>| {
+            line += tokens::line_of(&text[counted..], statement.start - counted) - 1;
+            counted = statement.start;
+            let query = source.vet(statement.text).map_err(|failure| Error::at_line(file, line, failure))?;
+            let mut readings = readings.lock().unwrap_or_else(PoisonError::into_inner);
+            let reading =
+                readings.entry(query.sql.clone()).or_insert_with_key(|sql| Reading::of(dialect, sql)).clone();
             Ok(VettedAssertion { reason: format!("assertion at line {line}"), query, reading })
         };
-        self.assertions.iter().flat_map(|assertions| assertions.iter()).map(vet).collect()
+        dialect.statements(text).map(vet).collect()
     }
 
     /// Why the JSON Schema or the callback rejects these tables, if one does.
@@ -161,7 +162,7 @@ impl std::fmt::Debug for Rules {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.debug_struct("Rules")
             .field("constraints", &self.constraints.is_some())
-            .field("assertions", &self.assertions.as_ref().map_or(0, |assertions| assertions.len()))
+            .field("assertions", &self.assertions.is_some())
             .field("validator", &self.validator.is_some())
             .finish()
     }

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::guide::Guide;
+use crate::check::oracle::Oracle;
 use crate::data::state::{Output, State};
-use crate::engine::{Handle, Sandbox, Sighting};
+use crate::engine::{Handle, Sighting};
 use crate::sql::query::{Model, watch};
 
 /// The state that brought a comparison's sides closest, while they have never met.
@@ -80,22 +81,27 @@ impl Coverage {
         is_new
     }
 
-    /// Runs the watched queries on the loaded state. Returns whether a predicate did something new.
-    pub fn watch(&mut self, guide: &Guide<'_>, sandbox: &mut Sandbox, state: &State, is_live: bool) -> bool {
+    /// Runs the watched queries on the state that was last judged. Returns whether a predicate did something new.
+    pub fn watch(
+        &mut self,
+        guide: &Guide<'_>,
+        oracle: &mut Oracle<'_>,
+        (state, steps): (&State, u64),
+        is_live: bool,
+    ) -> bool {
         let model = guide.model;
         let watched = self.watched.get_or_insert_with(|| {
-            let handles =
-                model.trees.each_ref().map(|tree| sandbox.prepare(&watch::watched(tree.as_ref()?)).ok());
+            let handles = model
+                .trees
+                .each_ref()
+                .map(|tree| oracle.prepare(&watch::watched(model.dialect, tree.as_ref()?)).ok());
             self.is_watched = handles.map(|handle| handle.is_some());
             handles.into_iter().flatten().collect()
         });
-        for &query in watched.iter() {
-            // What was seen before a failure still counts.
-            let _ = sandbox.run(query);
-        }
+        let sightings = oracle.watch(state, steps, watched);
         self.sightings.resize(model.predicates.len(), Sighting::default());
         let mut is_new = false;
-        for (mark, seen) in sandbox.instruments.take_sightings().into_iter().enumerate() {
+        for (mark, seen) in sightings.into_iter().enumerate() {
             let truths = [seen.was_true, seen.was_false, seen.was_null, seen.touched];
             is_new |= self.is_new(Feature::Predicate { mark, truths, is_live });
             // Where the queries part, a boundary only tells if the rest of the row gets through too.
@@ -125,13 +131,21 @@ impl Coverage {
         self.approaches.extend(kept.map(|gap| Approach { mark, gap, state: state.clone() }));
     }
 
-    /// Whether a row of the loaded state passes the joins and filters of some arm of either query.
-    pub fn has_passage(&mut self, model: &Model, sandbox: &mut Sandbox) -> bool {
+    /// Whether a row of the state that was last judged passes the joins and filters of some arm of either query.
+    pub fn has_passage(
+        &mut self,
+        model: &Model,
+        oracle: &mut Oracle<'_>,
+        (state, steps): (&State, u64),
+    ) -> bool {
         let passages = self.passages.get_or_insert_with(|| {
-            let probes = model.trees.iter().flatten().flat_map(watch::passage_probes);
-            probes.filter_map(|sql| sandbox.prepare(&sql).ok()).collect()
+            let probes =
+                model.trees.iter().flatten().flat_map(|tree| watch::passage_probes(model.dialect, tree));
+            probes.filter_map(|sql| oracle.prepare(&sql).ok()).collect()
         });
-        passages.iter().any(|&probe| sandbox.run(probe).is_ok_and(|output| !output.is_empty()))
+        passages
+            .iter()
+            .any(|&probe| oracle.run(state, steps, &[probe]).is_ok_and(|outputs| !outputs[0].is_empty()))
     }
 
     pub fn has_one_sided_predicate(&self) -> bool {

@@ -13,7 +13,7 @@ use super::probes::Probes;
 use crate::check::rules::Constraints;
 use crate::data::calendar::Moment;
 use crate::data::line;
-use crate::data::schema::{Kind, Scope};
+use crate::data::schema::{Kind, Scope, Shape, Typed};
 use crate::data::state::{ColumnId, State};
 use crate::data::value::Value;
 use crate::sql::query::{Expr, Model};
@@ -34,6 +34,7 @@ pub struct Domain {
     /// Values that do not suit the column's type, but are like some that the source holds there.
     odd: Vec<Value>,
     kind: Kind,
+    typed: Option<Arc<Typed>>,
     /// The kind that its values are meant as, such as dates in a TEXT column.
     pub meant: Kind,
     pub nullable: bool,
@@ -58,9 +59,19 @@ impl ColumnRule {
 }
 
 impl Domain {
+    fn fit(&self, value: &Value) -> Option<Value> {
+        self.typed.as_ref().map_or_else(|| self.kind.fit(value), |typed| typed.shape.fit(value))
+    }
+
+    /// The `nth` plainest value of what it is meant as, whether or not the column takes it.
+    fn plain_of_kind(&self, nth: usize) -> Value {
+        let own = self.typed.as_ref().filter(|_| self.meant == Kind::Other);
+        own.map_or_else(|| self.meant.plain(nth), |typed| typed.shape.plain(nth))
+    }
+
     /// The value as the column would hold it, if it may.
     pub fn admit(&self, value: &Value) -> Option<Value> {
-        let fitted = match self.kind.fit(value) {
+        let fitted = match self.fit(value) {
             Some(Value::Null) if !self.nullable => None,
             None => self.odd.contains(value).then(|| value.clone()),
             fitted => fitted,
@@ -72,7 +83,7 @@ impl Domain {
     pub fn could_hold(&self, value: &Value) -> bool {
         match value {
             Value::Null => self.nullable,
-            _ => self.kind.fit(value).is_some() || self.odd.iter().any(|odd| is_alike(odd, value)),
+            _ => self.fit(value).is_some() || self.odd.iter().any(|odd| is_alike(odd, value)),
         }
     }
 
@@ -103,8 +114,8 @@ impl Domain {
     /// The `nth` plainest value, from 0.
     pub fn nth(&self, nth: usize) -> Value {
         let last = self.plain.len() - 1;
-        let beyond = || match self.admit(&self.meant.plain(last)).as_ref() == Some(&self.plain[last]) {
-            true => self.admit(&self.meant.plain(nth)),
+        let beyond = || match self.admit(&self.plain_of_kind(last)).as_ref() == Some(&self.plain[last]) {
+            true => self.admit(&self.plain_of_kind(nth)),
             false => self.admit(&line::successor(&self.plain[last], (nth - last) as i64)?),
         };
         let reserved = || self.reserve.get(nth - self.plain.len()).cloned();
@@ -161,6 +172,7 @@ fn rare_values(kind: Kind) -> Vec<Value> {
             "2000-01-01 12:30:45",
         ]),
         Kind::Time => texts(&["12:30:45", "23:59:59"]),
+        Kind::Other => Vec::new(),
         Kind::Blob => vec![Value::Blob([].into())],
         Kind::Any => [numbers(&[0.0, -1.0, 1.75]), texts(&["a", "b", ""])].concat(),
     }
@@ -294,10 +306,18 @@ impl Sources<'_> {
         let (kind, known) = (column.kind, self.samples.values(id).filter(|value| !value.is_null()).unique());
         let samples: Vec<Value> = known.clone().filter(|_| !self.are_samples_private).cloned().collect();
         let meant = evidence.meant(kind, &samples);
-        let hints: Vec<Value> =
+        let mut hints: Vec<Value> =
             evidence.hints.iter().unique().flat_map(|hint| readings(meant, hint)).collect();
-        let unfit: Vec<&Value> = known.filter(|sample| kind.fit(sample).is_none()).collect();
-        let is_like_unfit = |hint: &&Value| unfit.iter().any(|sample| is_alike(sample, hint));
+        hints.extend(
+            column
+                .shape()
+                .iter()
+                .flat_map(|shape| hints.iter().flat_map(|hint| shape.neighbours(hint)))
+                .collect_vec(),
+        );
+        let unfit: Vec<&Value> = known.filter(|sample| column.fit(sample).is_none()).collect();
+        let is_like_unfit =
+            |hint: &&Value| column.typed.is_none() && unfit.iter().any(|sample| is_alike(sample, hint));
         let odd = samples.iter().filter(|sample| unfit.contains(sample));
         let odd = odd.chain(hints.iter().chain(suggested).filter(is_like_unfit)).cloned().collect();
         let rule = self.constraints.map(|constraints| ColumnRule {
@@ -310,7 +330,9 @@ impl Sources<'_> {
             && self.allows(id, &Value::Null)
             && rule.iter().all(|rule| rule.allows(&Value::Null));
         let (plain, hinted, rare, reserve) = Default::default();
-        let mut domain = Domain { class, plain, hinted, rare, odd, kind, meant, nullable, reserve, rule };
+        let typed = column.typed.clone();
+        let mut domain =
+            Domain { class, plain, hinted, rare, odd, kind, typed, meant, nullable, reserve, rule };
         let usable = |values: &mut dyn Iterator<Item = Value>| {
             values
                 .filter_map(|value| domain.admit(&value))
@@ -320,6 +342,7 @@ impl Sources<'_> {
         let hinted = usable(&mut hints.into_iter().unique().take(HINT_TRIALS / self.model.laws.len().max(1)));
         let mut rare = rare_values(meant);
         rare.extend(if meant == kind { Vec::new() } else { rare_values(kind) });
+        rare.extend(column.shape().map(Shape::rare).unwrap_or_default());
         let rare = usable(
             &mut suggested
                 .iter()
@@ -329,9 +352,9 @@ impl Sources<'_> {
                 .chain(domain.odd.first().cloned()),
         );
         let plain_count = if meant == Kind::Boolean { 2 } else { PLAIN_VALUES };
-        let mut plain = match evidence.usages.contains(&Usage::Json) {
+        let mut plain = match evidence.usages.contains(&Usage::Json) && meant != Kind::Other {
             true => Vec::new(),
-            false => usable(&mut (0..plain_count).map(|nth| meant.plain(nth))),
+            false => usable(&mut (0..plain_count).map(|nth| domain.plain_of_kind(nth))),
         };
         let mut reserve = Vec::new();
         if plain.len() < 2 {
@@ -341,7 +364,7 @@ impl Sources<'_> {
             reserve = plain.split_off(plain.len().min(PLAIN_VALUES));
         }
         if plain.is_empty() {
-            plain.push(kind.plain(0));
+            plain.push(column.shape().map_or_else(|| kind.plain(0), |shape| shape.plain(0)));
         }
         (domain.plain, domain.hinted, domain.rare, domain.reserve) = (plain, hinted, rare, reserve);
         domain

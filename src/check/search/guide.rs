@@ -53,7 +53,7 @@ impl<'a> Guide<'a> {
 
     fn of(problem: &'a Problem<'a>, model: &'a Model, samples: &State, are_samples_private: bool) -> Self {
         let (scope, constraints) = (&problem.scope, problem.rules.constraints.as_ref());
-        let probes = Probes::new(scope, model, problem.limits);
+        let probes = Probes::new(problem, model);
         let atom_hints: Vec<Hints> = model.atoms.iter().map(|atom| Hints::of(&atom.expr, &probes)).collect();
         let domains = Domains::new(&Sources {
             scope,
@@ -185,7 +185,10 @@ fn focus(problem: &Problem<'_>, model: &Model, atoms: &[AtomGuide]) -> Vec<Colum
         });
         let decides_uniqueness = || {
             let table = &scoped.table;
-            table.unique_conditions().any(|sql| table.columns_in(sql).contains(&scoped.active[id.column]))
+            model
+                .dialect
+                .unique_conditions(table)
+                .any(|sql| model.dialect.columns_in(table, sql).contains(&scoped.active[id.column]))
         };
         match () {
             _ if is_parting || (scoped.named[id.column] && is_read_by(0) != is_read_by(1)) => 6,

@@ -1,4 +1,4 @@
-//! Looks for a valid state on which two queries differ: aim well, try many, and let SQLite judge.
+//! Looks for a valid state on which two queries differ: aim well, try many, and let the engine judge.
 
 mod contest;
 mod coverage;
@@ -18,20 +18,23 @@ pub use generator::SIZE_LIMIT;
 pub use guide::Guide;
 pub use summary::{OneSidedPredicate, SearchSummary, Side, Stop};
 
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::check::options::DEFAULT_MAX_STATES;
-use crate::check::oracle::{Effort, Grade, Oracle, Rejection, Verdict};
+use crate::check::oracle::{Attempt, Effort, Grade, Oracle, Rejection, Verdict};
 use crate::data::state::{Output, State};
-use crate::engine::{Category, Failure};
+use crate::engine::{Failure, Limit};
 use crate::sql::query::{Clause, Expr, Model, Op};
 use coverage::Coverage;
 use generator::Generator;
 
 pub type Random = rand_chacha::ChaCha8Rng;
 
+const FIRST_BATCH: usize = 4;
 /// Most differences show in the first states, before watching predicates would pay for itself.
 const UNWATCHED_STATES: usize = 24;
 /// How many more states to try for a difference that holds under every tie-break, once a weaker one is in hand.
@@ -50,8 +53,11 @@ pub struct Search<'a> {
     summary: SearchSummary,
     /// States to try before any is generated, the next one last.
     stock: Vec<State>,
+    /// States that have been run and not yet looked at. One that was tried before has no attempt.
+    pending: VecDeque<(State, Option<Attempt>)>,
     generated: usize,
     last_news: usize,
+    last_watched: usize,
     /// How many states may go by with nothing new.
     patience: usize,
     /// Fingerprints of the states already tried.
@@ -115,8 +121,10 @@ impl<'a> Search<'a> {
             coverage: Coverage::default(),
             summary: SearchSummary { seed, max_states, ..SearchSummary::default() },
             stock: Vec::new(),
+            pending: VecDeque::new(),
             generated: 0,
             last_news: 0,
+            last_watched: 0,
             patience: patience(guide.model, max_states),
             tried: FxHashSet::default(),
             idle_outputs: None,
@@ -151,7 +159,10 @@ impl<'a> Search<'a> {
                         Rejection::Invalid("schema: a value does not suit its column".to_owned()),
                         false,
                     );
-                } else if self.is_strong_difference(oracle, &state) {
+                } else if let Some(attempt) =
+                    self.attempt(oracle, std::slice::from_ref(&state)).swap_remove(0)
+                    && self.is_strong_difference(oracle, &state, attempt)
+                {
                     break Ok(state);
                 }
                 continue;
@@ -165,14 +176,16 @@ impl<'a> Search<'a> {
             } else if let Some(stop) = stop {
                 break Err(stop);
             }
-            let state = self.generator.next(&self.coverage.approaches);
+            if self.pending.is_empty() {
+                self.run_batch(oracle);
+            }
             self.generated += 1;
-            if self.is_strong_difference(oracle, &state) {
+            if let Some((state, Some(attempt))) = self.pending.pop_front()
+                && self.is_strong_difference(oracle, &state, attempt)
+            {
                 break Ok(state);
             }
         };
-        let steps = oracle.problem.limits.steps;
-        oracle.sandbox().limit_steps(steps);
         self.summary.stopped = *found.as_ref().err().unwrap_or(&Stop::Found);
         found.ok()
     }
@@ -204,17 +217,34 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn is_strong_difference(&mut self, oracle: &mut Oracle<'_>, state: &State) -> bool {
-        if !self.tried.insert(FxBuildHasher.hash_one(state)) && self.cut_short == 0 {
-            return false;
-        }
+    /// The first batches are small, since most differences show at once and each state learns from those before.
+    fn run_batch(&mut self, oracle: &mut Oracle<'_>) {
+        let size = oracle
+            .batch_size()
+            .min(FIRST_BATCH + self.generated / 2)
+            .min(self.summary.max_states - self.generated);
+        let states: Vec<State> = (0..size).map(|_| self.generator.next(&self.coverage.approaches)).collect();
+        let attempts = self.attempt(oracle, &states);
+        self.pending.extend(states.into_iter().zip(attempts));
+    }
+
+    /// Runs those of the states that have not been tried.
+    fn attempt(&mut self, oracle: &mut Oracle<'_>, states: &[State]) -> Vec<Option<Attempt>> {
+        let is_new = |state: &State| self.tried.insert(FxBuildHasher.hash_one(state)) || self.cut_short > 0;
+        let are_new: SmallVec<[bool; 32]> = states.iter().map(is_new).collect();
+        let new = || states.iter().zip(&are_new).filter(|(_, is_new)| **is_new).map(|(state, _)| state);
         #[cfg(feature = "measure")]
-        self.trace.iter_mut().for_each(|trace| trace.push(state.clone()));
-        let rows = state.row_count() as u64;
-        let steps = (self.allowance + rows * (1000 + 20 * rows)).min(oracle.problem.limits.steps);
-        oracle.sandbox().limit_steps(steps);
-        let before = oracle.sandbox().steps_spent();
-        let graded = match oracle.judge(state) {
+        self.trace.iter_mut().for_each(|trace| trace.extend(new().cloned()));
+        let allowed =
+            |rows: u64| (self.allowance + rows * (1000 + 20 * rows)).min(oracle.problem.limits.steps);
+        let asked: SmallVec<[_; 1]> = new().map(|state| (state, allowed(state.row_count() as u64))).collect();
+        let mut attempts = if asked.is_empty() { Vec::new() } else { oracle.attempt(&asked) }.into_iter();
+        are_new.iter().map(|&is_new| is_new.then(|| attempts.next()).flatten()).collect()
+    }
+
+    fn is_strong_difference(&mut self, oracle: &mut Oracle<'_>, state: &State, attempt: Attempt) -> bool {
+        let (steps, spent) = (attempt.allowed_steps, attempt.spent_steps);
+        let graded = match oracle.verdict(state, attempt) {
             Verdict::Same(outputs) => Ok((outputs, None)),
             Verdict::Differs(outputs) => oracle
                 .firmness(state, &outputs, Effort::Quick)
@@ -237,9 +267,7 @@ impl<'a> Search<'a> {
             _ => {}
         }
         // A watched predicate can use no index, which makes a large join quadratic.
-        let spent = oracle.sandbox().steps_spent() - before;
-        oracle.sandbox().limit_steps((WATCHING_STEPS + 2 * spent).min(steps));
-        self.learn(oracle, state, outputs, grade);
+        self.learn(oracle, (state, (WATCHING_STEPS + 2 * spent).min(steps)), outputs, grade);
         grade == Some(Grade::Strong)
     }
 
@@ -247,9 +275,7 @@ impl<'a> Search<'a> {
     fn reject(&mut self, rejection: Rejection, had_less: bool) {
         let mut reason = rejection.to_string();
         match rejection {
-            Rejection::Unfinished(failure)
-                if had_less && failure.category == Category::Limit && failure.message.contains("steps") =>
-            {
+            Rejection::Unfinished(failure) if had_less && failure.limit == Some(Limit::Steps) => {
                 "unfinished: it takes far more steps than its rows explain".clone_into(&mut reason);
                 self.cut_short += 1;
                 // If most states need more, the work is the query's own and not a cycle in the rows.
@@ -266,7 +292,13 @@ impl<'a> Search<'a> {
     }
 
     /// Keeps a state that shows something new, and now and then any that gives rows.
-    fn learn(&mut self, oracle: &mut Oracle<'_>, state: &State, outputs: [Output; 2], grade: Option<Grade>) {
+    fn learn(
+        &mut self,
+        oracle: &mut Oracle<'_>,
+        (state, steps): (&State, u64),
+        outputs: [Output; 2],
+        grade: Option<Grade>,
+    ) {
         self.summary.states_tested += 1;
         let (model, reads_nothing) = (self.guide.model, self.guide.scope.tables.is_empty());
         let is_idle = |side: usize| match &self.idle_outputs {
@@ -278,7 +310,7 @@ impl<'a> Search<'a> {
         let is_live = !(is_idle(0) && is_idle(1))
             || (is_watching
                 && self.summary.states_with_rows == 0
-                && self.coverage.has_passage(model, oracle.sandbox()));
+                && self.coverage.has_passage(model, oracle, (state, steps)));
         self.summary.states_with_rows += usize::from(is_live);
         if grade == Some(Grade::Strong) {
             return;
@@ -290,11 +322,14 @@ impl<'a> Search<'a> {
         let mut is_news = is_live && self.coverage.add_length(&outputs[0]);
         let is_open = self.coverage.has_one_sided_predicate() && state.row_count() < 100;
         let interval = if is_open { 2 + self.generated / 50 } else { 12 };
+        let is_affordable = self.generated >= self.last_watched + oracle.watching_cost();
         if is_watching
+            && is_affordable
             && !model.predicates.is_empty()
             && (is_new_shape || self.generated.is_multiple_of(interval))
         {
-            is_news |= self.coverage.watch(self.guide, oracle.sandbox(), state, is_live);
+            self.last_watched = self.generated;
+            is_news |= self.coverage.watch(self.guide, oracle, (state, steps), is_live);
         }
         if is_news {
             self.last_news = self.generated;

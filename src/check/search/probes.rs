@@ -3,17 +3,20 @@
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::check::oracle::Problem;
 use crate::data::line;
-use crate::data::schema::{Kind, Scope};
+use crate::data::schema::Scope;
+use crate::data::state::State;
 use crate::data::value::Value;
-use crate::engine::{Handle, Limits, Prepared};
+use crate::engine::{Handle, Plan, Trial};
+use crate::sql::dialect::Dialect;
 use crate::sql::query::{Binary, Expr, Formula, Model, Op, Printer, Slot};
-use crate::sql::tokens;
 
 const REMEMBERED_ANSWERS: usize = 4096;
 
@@ -23,34 +26,56 @@ type Question = (usize, SmallVec<[Value; 2]>);
 pub struct Probes<'a> {
     scope: &'a Scope,
     model: &'a Model,
-    limits: Limits,
-    calculator: RefCell<Calculator>,
+    calculate: Calculate<'a>,
+    memory: RefCell<Memory>,
 }
 
-/// Most predicates never need SQLite, so the connection and each statement wait until one does.
-struct Calculator {
-    connection: Option<Prepared>,
-    statements: Vec<Option<Option<Handle>>>,
+/// Runs a query that reads no table, with values for its parameters.
+type Calculate<'a> = Box<dyn Fn(&str, &[Value]) -> Option<Vec<Value>> + 'a>;
+
+#[derive(Default)]
+struct Memory {
+    /// The query for each predicate that has needed one.
+    statements: FxHashMap<usize, String>,
     constants: Vec<(Expr, Option<Value>)>,
     /// Domains are small, so the solver asks about the same values again and again.
     answers: FxHashMap<Question, Option<Rc<[Value]>>>,
 }
 
-impl Calculator {
-    fn connection(&mut self, limits: Limits) -> Option<&mut Prepared> {
-        if self.connection.is_none() {
-            self.connection = Prepared::new(limits).ok();
+static NO_TABLES: LazyLock<Scope> = LazyLock::new(Scope::default);
+
+/// Most predicates never need the engine, so the sandbox and each statement wait until one does.
+fn calculator<'a>(problem: &'a Problem<'a>) -> Calculate<'a> {
+    let (sandbox, handles) =
+        (RefCell::new(None), RefCell::new(FxHashMap::<String, Option<Handle>>::default()));
+    Box::new(move |sql, parameters| {
+        let (mut sandbox, mut handles) = (sandbox.borrow_mut(), handles.borrow_mut());
+        if sandbox.is_none() {
+            let (queries, bystanders, is_lax) = Default::default();
+            let plan = Plan { scope: &NO_TABLES, queries, bystanders, is_lax, limits: problem.limits };
+            *sandbox = problem.source.sandbox(plan).ok();
         }
-        self.connection.as_mut()
-    }
+        let (sandbox, no_rows) = (sandbox.as_mut()?, State::default());
+        if !handles.contains_key(sql) {
+            handles.insert(sql.to_owned(), sandbox.prepare(sql).ok());
+        }
+        let trial = Trial { parameters, ..Trial::of(&no_rows, problem.limits.steps) };
+        Some(sandbox.run_one(trial, &[handles[sql]?]).outputs.pop()?.values)
+    })
 }
 
 impl<'a> Probes<'a> {
-    pub fn new(scope: &'a Scope, model: &'a Model, limits: Limits) -> Self {
-        let statements = vec![None; model.atoms.len()];
-        let (connection, constants, answers) = Default::default();
-        let calculator = RefCell::new(Calculator { connection, statements, constants, answers });
-        Self { scope, model, limits, calculator }
+    pub fn new(problem: &'a Problem<'a>, model: &'a Model) -> Self {
+        Self { scope: &problem.scope, model, calculate: calculator(problem), memory: RefCell::default() }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.model.dialect
+    }
+
+    /// The values that a query of ours returns, which reads no table.
+    pub fn values_of(&self, sql: &str) -> Vec<Value> {
+        (self.calculate)(sql, &[]).unwrap_or_default()
     }
 
     /// The value of an expression that depends on no row.
@@ -61,12 +86,11 @@ impl<'a> Probes<'a> {
         if expr.any(|part| matches!(part, Expr::Cell(_) | Expr::Apply(Op::Tally, _))) {
             return None;
         }
-        let mut calculator = self.calculator.borrow_mut();
-        if let Some((_, known)) = calculator.constants.iter().find(|(known, _)| known == expr) {
+        if let Some((_, known)) = self.memory.borrow().constants.iter().find(|(known, _)| known == expr) {
             return known.clone();
         }
-        let value = calculator.connection(self.limits)?.evaluate(&Printer::PLAIN.expr(expr));
-        calculator.constants.push((expr.clone(), value.clone()));
+        let value = self.values_of(&format!("SELECT {}", self.model.printer().expr(expr))).into_iter().next();
+        self.memory.borrow_mut().constants.push((expr.clone(), value.clone()));
         value
     }
 
@@ -122,7 +146,7 @@ impl<'a> Probes<'a> {
     fn plain_value<'v: 'e, 'e>(&self, expr: &'e Expr, read: &dyn Fn(Slot) -> &'v Value) -> Option<&'e Value> {
         match expr {
             Expr::Literal(value) => Some(value),
-            Expr::Cell(slot) if self.scope.column(self.model.column_of(*slot)).collation.is_none() => {
+            Expr::Cell(slot) if self.scope.column(self.model.column_of(*slot)).compares_plainly() => {
                 Some(read(*slot))
             }
             _ => None,
@@ -150,22 +174,17 @@ impl<'a> Probes<'a> {
 
     /// The predicate's truth and, for a comparison, its two sides.
     fn run<'v>(&self, atom: usize, read: &dyn Fn(Slot) -> &'v Value) -> Option<Rc<[Value]>> {
-        let mut calculator = self.calculator.borrow_mut();
+        let mut memory = self.memory.borrow_mut();
         let question = (atom, self.model.atoms[atom].slots.iter().map(|&slot| read(slot).clone()).collect());
-        if let Some(answer) = calculator.answers.get(&question) {
+        if let Some(answer) = memory.answers.get(&question) {
             return answer.clone();
         }
-        if calculator.statements[atom].is_none() {
-            let handle = calculator.connection(self.limits)?.prepare(&self.statement(atom)).ok();
-            calculator.statements[atom] = Some(handle);
+        let sql = memory.statements.entry(atom).or_insert_with(|| self.statement(atom));
+        let answer = (self.calculate)(sql, &question.1).map(Rc::from);
+        if memory.answers.len() == REMEMBERED_ANSWERS {
+            memory.answers.clear();
         }
-        let handle = calculator.statements[atom]??;
-        let output = calculator.connection(self.limits)?.run(handle, &question.1);
-        let answer = output.ok().map(|output| Rc::from(output.values));
-        if calculator.answers.len() == REMEMBERED_ANSWERS {
-            calculator.answers.clear();
-        }
-        calculator.answers.insert(question, answer.clone());
+        memory.answers.insert(question, answer.clone());
         answer
     }
 
@@ -173,19 +192,10 @@ impl<'a> Probes<'a> {
         let atom = &self.model.atoms[atom];
         let parameter = |slot: Slot| {
             let number = 1 + atom.slots.iter().position(|&known| known == slot).unwrap_or(0);
-            let column = self.scope.column(self.model.column_of(slot));
-            // A CAST lends its affinity as a column would, but would also turn a date into its year.
-            let typed = match column.kind.is_numeric() || column.kind == Kind::Text {
-                true => format!("CAST(?{number} AS {})", column.kind.affinity()),
-                false => format!("?{number}"),
-            };
-            match &column.collation {
-                Some(collation) => format!("({typed} COLLATE {})", tokens::quote(collation)),
-                None => typed,
-            }
+            self.dialect().parameter_like(number, self.scope.column(self.model.column_of(slot)))
         };
         let sides = atom.expr.as_comparison().into_iter().flat_map(|(_, left, right)| [left, right]);
-        let printer = Printer { cell: &parameter, ..Printer::PLAIN };
+        let printer = Printer { cell: &parameter, ..self.model.printer() };
         format!(
             "SELECT NOT NOT ({}){}",
             printer.expr(&atom.expr),

@@ -39,11 +39,11 @@ pub enum Stop {
     Unconfirmed,
     /// Nothing new appeared for a share of `max_states` that grows with the size of the queries.
     NothingNew,
-    /// Both queries compile to the same SQLite program, and a state gave rows.
+    /// Both queries compile to the same program, and a state gave rows.
     SameProgram,
     /// It tried `max_states` states.
     MaxStates,
-    /// It used up its SQLite steps.
+    /// It used up its steps.
     MaxSteps,
     /// The time limit passed, so another run may go further.
     Deadline,

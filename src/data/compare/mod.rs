@@ -12,10 +12,12 @@ pub use matching::{distinct, sorted};
 pub use rule::Compare;
 
 pub const RELATIVE_TOLERANCE: f64 = 1e-9;
+/// What a number of single precision is good for.
+pub const SINGLE_TOLERANCE: f64 = 1e-6;
 pub const ABSOLUTE_TOLERANCE: f64 = 1e-12;
 
 /// When the order of rows is part of a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ordering {

@@ -18,6 +18,8 @@ pub enum Kind {
     Time,
     Blob,
     Any,
+    /// An enforced type that is none of these, such as an enum or an array.
+    Other,
 }
 
 impl Kind {
@@ -69,7 +71,7 @@ impl Kind {
         match (self, value) {
             (_, Value::Null) | (Self::Integer, Value::Integer(_)) => Some(value.clone()),
             (_, Value::Text(_)) if value.as_str().is_some_and(calendar::is_impossible_date) => None,
-            (Self::Blob | Self::Any, _) | (Self::Text, Value::Text(_)) => Some(value.clone()),
+            (Self::Blob | Self::Any | Self::Other, _) | (Self::Text, Value::Text(_)) => Some(value.clone()),
             (Self::Integer, _) => narrowed().filter(|number| matches!(number, Value::Integer(_))),
             (Self::Real, _) => value.to_number()?.as_f64().map(Value::Real),
             (Self::Number | Self::Boolean, _) => narrowed(),
@@ -89,7 +91,7 @@ impl Kind {
             Self::Boolean => Value::Integer(count),
             Self::Integer | Self::Number | Self::Any => Value::Integer(count + 1),
             Self::Real => Value::Real(nth as f64 + 1.0),
-            Self::Text | Self::Label => Value::text(letters(nth)),
+            Self::Text | Self::Label | Self::Other => Value::text(letters(nth)),
             Self::Blob => Value::Blob(letters(nth).as_bytes().into()),
             Self::Time => Value::text(format!("{:02}:{:02}:{:02}", nth % 24, nth / 24 % 60, nth / 1440 % 60)),
             Self::Date | Self::DateTime => {

@@ -2,11 +2,13 @@
 
 mod kind;
 mod scope;
+mod typed;
 
 pub use kind::Kind;
 pub use scope::{Link, Scope, ScopedTable};
+pub use typed::{Shape, Typed, as_member};
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -22,9 +24,12 @@ pub struct Definition {
     pub sql: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Table {
+    /// With its schema and a dot before it, if a query needs them.
     pub name: String,
+    /// That name as SQL.
+    pub written: String,
     pub sql: String,
     pub storage: Storage,
     pub columns: Vec<Column>,
@@ -38,18 +43,23 @@ pub struct Table {
     /// The expression of each CHECK.
     pub checks: Vec<String>,
     pub triggers: Vec<Definition>,
+    /// Whether an INSERT must insist, to give a value to a column that numbers itself.
+    pub numbers_itself: bool,
+    /// Whether a query of it also reads the tables that inherit from it.
+    pub has_heirs: bool,
     /// The columns by their names in lower case, made when one of a wide table is first looked up.
     pub positions: OnceLock<FxHashMap<String, usize>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Storage {
+    #[default]
     Ordinary,
     /// A full-text or R-tree table that stores the rows given to it.
     Virtual,
     /// A full-text index of the named table's rows, which takes none of its own.
     IndexOf(String),
-    /// A virtual table that cannot be given rows, and why not.
+    /// A table that cannot be given rows, and why not.
     Closed(String),
 }
 
@@ -58,6 +68,8 @@ pub struct Column {
     pub name: String,
     pub declared: String,
     pub kind: Kind,
+    /// Its type, on an engine that enforces types.
+    pub typed: Option<Arc<Typed>>,
     /// False for NOT NULL columns and primary keys.
     pub nullable: bool,
     /// What a row gets when an INSERT leaves the column out, if that is a constant that suits it.
@@ -83,6 +95,12 @@ pub struct ForeignKey {
 
 impl Table {
     pub fn column_named(&self, name: &str) -> Option<usize> {
+        // Where types are enforced, names that differ only in case are different columns.
+        if self.columns.first().is_some_and(|first| first.typed.is_some())
+            && let Some(exact) = self.columns.iter().position(|column| column.name == name)
+        {
+            return Some(exact);
+        }
         if self.columns.len() <= FEW_COLUMNS {
             return self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name));
         }
@@ -97,11 +115,33 @@ impl Table {
 }
 
 impl Column {
+    pub fn shape(&self) -> Option<&Shape> {
+        self.typed.as_ref().map(|typed| &typed.shape)
+    }
+
+    /// The value as the column would store it, if it then suits the type. NULL suits every type.
+    pub fn fit(&self, value: &Value) -> Option<Value> {
+        self.shape().map_or_else(|| self.kind.fit(value), |shape| shape.fit(value))
+    }
+
+    /// Whether the engine orders its values as [`Value::sql_cmp`] does.
+    pub fn compares_plainly(&self) -> bool {
+        let is_plain = |shape: &Shape| match shape {
+            Shape::Text { is_padded, ignores_case, .. } => !is_padded && !ignores_case,
+            Shape::Single => false,
+            _ => self.kind.is_numeric(),
+        };
+        self.collation.is_none() && self.shape().is_none_or(is_plain)
+    }
+
     /// Whether the column's keys and foreign keys take two values for the same.
     pub fn same(&self, a: &Value, b: &Value) -> bool {
         match (a, b, self.collation.as_deref()) {
             (Value::Text(a), Value::Text(b), Some("NOCASE")) => a.eq_ignore_ascii_case(b),
             (Value::Text(a), Value::Text(b), Some("RTRIM")) => a.trim_ascii_end() == b.trim_ascii_end(),
+            (Value::Text(a), Value::Text(b), _) if self.shape().is_some_and(Shape::ignores_case) => {
+                a.eq_ignore_ascii_case(b)
+            }
             _ => a.sql_cmp(b).is_eq(),
         }
     }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Column, Definition, Table};
-use crate::data::state::{ColumnId, Row, State, TableRows};
+use crate::data::state::{ColumnId, Output, Row, State, TableRows};
 use crate::data::value::Value;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Scope {
     /// Parents come before their children, but for cycles.
     pub tables: Vec<ScopedTable>,
@@ -53,6 +53,18 @@ impl ScopedTable {
         self.active.iter().map(|&at| &self.table.columns[at])
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.columns().map(|column| column.name.as_str())
+    }
+
+    /// The rows that a query for its active columns returned, with each value spelled as a state spells it.
+    pub fn rows_in(&self, listed: &Output) -> Vec<Row> {
+        let spelled = |(column, value): (&Column, &Value)| {
+            column.shape().and_then(|shape| shape.fit(value)).unwrap_or_else(|| value.clone())
+        };
+        listed.rows().map(|row| self.columns().zip(row).map(spelled).collect()).collect()
+    }
+
     /// Some columns of its rows, under their names.
     pub fn labelled(&self, rows: &[Row], is_kept: impl Fn(usize) -> bool) -> TableRows {
         let kept: Vec<usize> = (0..self.active.len()).filter(|&column| is_kept(column)).collect();
@@ -95,7 +107,10 @@ impl Scope {
     }
 
     pub fn table_named(&self, name: &str) -> Option<usize> {
-        self.tables.iter().position(|scoped| scoped.table.name.eq_ignore_ascii_case(name))
+        let position = |is_same: fn(&str, &str) -> bool| {
+            self.tables.iter().position(|own| is_same(&own.table.name, name))
+        };
+        position(|a, b| a == b).or_else(|| position(str::eq_ignore_ascii_case))
     }
 
     pub fn links_from(&self, child: usize) -> impl Iterator<Item = &Link> {
@@ -132,8 +147,10 @@ impl Scope {
         let mut state = self.empty_state();
         for TableRows { name, columns, rows } in tables {
             let Some(at) = self.table_named(name) else { continue };
-            let place =
-                |column: &Column| columns.iter().position(|name| name.eq_ignore_ascii_case(&column.name));
+            let place = |column: &Column| {
+                let exact = columns.iter().position(|name| *name == column.name);
+                exact.or_else(|| columns.iter().position(|name| name.eq_ignore_ascii_case(&column.name)))
+            };
             let places: Vec<_> =
                 self.tables[at].columns().map(|column| (place(column), &column.default)).collect();
             let projected = |row: &Row| {
@@ -155,7 +172,7 @@ impl Scope {
             if value.class_rank() == target.class_rank() {
                 !value.is_null() && column.same(value, target)
             } else {
-                column.kind.fit(value).is_some_and(|stored| column.same(&stored, target))
+                column.fit(value).is_some_and(|stored| column.same(&stored, target))
             }
         })
     }

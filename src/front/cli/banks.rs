@@ -172,11 +172,13 @@ pub fn run_bank(command: &BankCommand) -> Result<Exit> {
 fn run_freeze(flags: &FreezeFlags) -> Result<Exit> {
     let (databases, rules, options) = (flags.many.databases(), flags.rules.rules()?, flags.limits.options());
     let ids = match &databases {
-        Databases::Folder(folder) => dataset::ids_in(folder)?.into_iter().map(Some).collect(),
+        Databases::Folder(folder) => dataset::ids_in(folder, options.engine)?.into_iter().map(Some).collect(),
         _ => vec![None],
     };
     let freeze = |(): &mut (), id: &Option<String>| {
-        let origin = databases.origin(id.as_deref()).map_err(|cause| Error::input("the database", cause))?;
+        let origin = databases
+            .origin(id.as_deref(), options.engine)
+            .map_err(|cause| Error::input("the database", cause))?;
         bank::freeze(&origin.name().unwrap_or_default(), &origin.open(&options)?, &rules, &options)
     };
     let frozen = batch::run(&ids, flags.many.jobs(), freeze, &batch::counting(&|| {}))?;

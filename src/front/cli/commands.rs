@@ -23,7 +23,7 @@ Exit codes:
   3  --fail-on matched, or a round trip regressed
   130  a suite was interrupted, and can be resumed";
 
-/// Finds a small valid SQLite database on which two SQL queries differ.
+/// Finds a small valid database on which two SQL queries differ.
 #[derive(Parser)]
 #[command(name = "isitright", version, after_help = EXAMPLES)]
 pub struct CommandLine {
@@ -32,6 +32,9 @@ pub struct CommandLine {
     /// Megabytes in a script, a dataset or any other text file that is read
     #[arg(long, global = true, value_name = "MB", default_value_t = text_file::DEFAULT_MEGABYTES, help_heading = "Limits")]
     pub max_file_size: u64,
+    /// Trace each search on standard error
+    #[arg(long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Subcommand)]

@@ -7,18 +7,20 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use crate::check::evidence::{CaseReport, Status, Validity};
-use crate::check::options::Options;
+use crate::check::options::{Options, Secret};
 use crate::check::rules::Rules;
 use crate::data::compare::{Compare, Ordering};
+use crate::engine::EngineKind;
 use crate::jobs::batch;
 use crate::jobs::dataset::{Databases, Defaults, Origin};
+use crate::output::terminal;
 use crate::support::error::{Error, Result};
 
 #[derive(Args)]
 pub struct ManyFlags {
     #[command(flatten)]
     source: SourceFlags,
-    /// A folder with ID/ID.sqlite or ID.sqlite for each db_id
+    /// A folder with ID/ID.sqlite or ID.sqlite for each db_id; on a server, ID/ID.sql or ID.sql
     #[arg(long, value_name = "DIR")]
     database_dir: Option<PathBuf>,
     #[command(flatten)]
@@ -34,10 +36,10 @@ pub struct JobsFlag {
 
 #[derive(Args)]
 pub struct SourceFlags {
-    /// A SQLite file, which is only read
-    #[arg(long, value_name = "FILE")]
+    /// A SQLite file or the postgres:// URL of a live database, which is only read
+    #[arg(long, value_name = "FILE|URL")]
     database: Option<PathBuf>,
-    /// A SQL script: definitions, with or without rows
+    /// A SQL script or a dump: definitions, with or without rows
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
 }
@@ -108,7 +110,7 @@ pub struct RuleFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
-    /// SQLite steps for one run of a query; 10 to 50 times as many on the supplied rows
+    /// Steps for one run of a query (on a server, 0.1 µs each); 10 to 50 times as many on the supplied rows
     #[arg(long, value_name = "N", default_value_t = Options::default().max_steps)]
     max_steps: u64,
     /// Rows in one result; 20 times as many on the supplied rows
@@ -126,6 +128,37 @@ pub struct LimitFlags {
     /// A wall-clock backstop for one pair [default: 6 s of processor time, more for a larger budget or database]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<f64>,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+#[derive(Args)]
+pub struct EngineFlags {
+    /// What runs the queries
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        value_name = "NAME",
+        default_value = "sqlite",
+        help_heading = "Engine"
+    )]
+    engine: EngineKind,
+    /// The folder of the server's programs [default: on PATH, or in a usual place]
+    #[arg(long, value_name = "DIR", help_heading = "Engine")]
+    engine_bin: Option<PathBuf>,
+    /// A scratch server to use in place of a private one; only databases and roles of our own are touched
+    #[arg(long, value_name = "URL", help_heading = "Engine")]
+    server: Option<String>,
+    /// One of the server's settings, such as TimeZone=Europe/Lisbon; it can be given more than once
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting, help_heading = "Engine")]
+    setting: Vec<(String, String)>,
+}
+
+fn setting(text: &str) -> std::result::Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("write it as NAME=VALUE")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -179,11 +212,13 @@ impl ManyFlags {
 
 impl SourceFlags {
     pub fn origin(&self) -> Result<Origin> {
-        self.databases().origin(None).map_err(|cause| Error::input("the database", cause))
+        self.databases()
+            .origin(None, EngineKind::default())
+            .map_err(|cause| Error::input("the database", cause))
     }
 
     fn databases(&self) -> Databases {
-        let origin = self.database.clone().map(Origin::File).or(self.schema.clone().map(Origin::ScriptFile));
+        let origin = self.database.clone().map(Origin::at).or(self.schema.clone().map(Origin::ScriptFile));
         origin.map_or(Databases::None, Databases::One)
     }
 }
@@ -222,7 +257,7 @@ impl SearchFlags {
 }
 
 impl LimitFlags {
-    /// Those above their defaults, each after a blank. A report cannot raise the limits of its own replay.
+    /// The flags that a replay needs, each after a blank. A report can neither raise a limit nor name a program.
     pub fn raised(&self) -> String {
         let sizes = |options: Options| {
             let Options { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, .. } = options;
@@ -230,14 +265,22 @@ impl LimitFlags {
         };
         let names = ["steps", "rows", "value-bytes", "memory", "query-bytes"];
         let limits = itertools::izip!(names, sizes(self.options()), sizes(Options::default()));
-        limits
+        let raised = limits
             .filter(|(_, own, default)| own > default)
-            .map(|(name, own, _)| format!(" --max-{name} {own}"))
+            .map(|(name, own, _)| format!(" --max-{name} {own}"));
+        raised
+            .chain(
+                self.engine
+                    .engine_bin
+                    .iter()
+                    .map(|folder| format!(" --engine-bin {}", terminal::shell_word(folder))),
+            )
             .collect()
     }
 
     pub fn options(&self) -> Options {
-        let Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout } = *self;
+        let Self { max_steps, max_rows, max_value_bytes, max_memory, max_query_bytes, timeout, ref engine } =
+            *self;
         Options {
             max_steps,
             max_rows,
@@ -245,6 +288,10 @@ impl LimitFlags {
             max_memory,
             max_query_bytes,
             timeout,
+            engine: engine.engine,
+            engine_bin: engine.engine_bin.clone(),
+            server: engine.server.clone().map(Secret),
+            settings: engine.setting.iter().cloned().collect(),
             ..Options::default()
         }
     }

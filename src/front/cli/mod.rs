@@ -2,6 +2,7 @@
 
 mod banks;
 mod checks;
+mod choices;
 mod commands;
 mod flags;
 mod lints;
@@ -14,6 +15,7 @@ use std::ffi::OsString;
 use clap::{CommandFactory, Parser};
 
 use crate::check::evidence::counted;
+use crate::engine;
 use crate::jobs::batch;
 use crate::output::terminal;
 use crate::support::error::{Error, Result};
@@ -34,6 +36,9 @@ pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let command = match CommandLine::try_parse_from(arguments) {
         Ok(line) => {
             text_file::limit_size(line.max_file_size);
+            if line.verbose {
+                terminal::trace_searches();
+            }
             line.command
         }
         Err(usage) => {
@@ -41,6 +46,7 @@ pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if usage.use_stderr() { Exit::BadInput } else { Exit::Completed } as u8;
         }
     };
+    let _servers = engine::keep_servers();
     let run = |(): &mut (), command: &Command| match command {
         Command::Check(flags) => checks::run_check(flags),
         Command::Suite(flags) => suites::run_suite(flags),

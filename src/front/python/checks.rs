@@ -32,7 +32,7 @@ pub enum Place {
 impl Place {
     pub fn databases(self) -> Databases {
         match self {
-            Self::File(path) => Databases::One(Origin::File(path)),
+            Self::File(path) => Databases::One(Origin::at(path)),
             Self::ScriptFile(path) => Databases::One(Origin::ScriptFile(path)),
             Self::Script(script) => Databases::One(Origin::Script(script.into())),
             Self::Folder(folder) => Databases::Folder(folder),
@@ -40,10 +40,10 @@ impl Place {
         }
     }
 
-    fn origin(place: &str, db_id: Option<&str>) -> Result<Origin> {
+    fn origin(place: &str, db_id: Option<&str>, options: &Options) -> Result<Origin> {
         from_json::<Self>(place)?
             .databases()
-            .origin(db_id)
+            .origin(db_id, options.engine)
             .map_err(|cause| Error::input("the database", cause))
     }
 }
@@ -107,7 +107,10 @@ pub struct Database(check::Database);
 impl Database {
     #[new]
     fn new(py: Python<'_>, place: &str, options: &str) -> PyResult<Self> {
-        call(py, || Place::origin(place, None)?.open(&from_json(options)?).map(Self))
+        call(py, || {
+            let options = from_json(options)?;
+            Place::origin(place, None, &options)?.open(&options).map(Self)
+        })
     }
 
     /// The report, and its fixture.
@@ -163,8 +166,10 @@ impl Grader {
     ) -> PyResult<&'static str> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         rules.call(py, |rules| {
-            let (origin, case) =
-                (Place::origin(place, db_id)?, Case { queries, ..Case::new("", "").rules(rules) });
+            let (origin, case) = (
+                Place::origin(place, db_id, &self.options)?,
+                Case { queries, ..Case::new("", "").rules(rules) },
+            );
             let mut grader = idle().pop().unwrap_or_default();
             let grade = grader.grade(&origin, &case, &self.options);
             idle().push(grader);

@@ -20,6 +20,13 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    /// A server that one call starts serves the next, and ends when Python does.
+    #[pymodule_init]
+    fn keep_servers(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        std::mem::forget(crate::engine::keep_servers());
+        Ok(())
+    }
+
     #[pyfunction]
     fn run_command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
         py.detach(|| crate::front::cli::run_command_line(arguments))

@@ -71,9 +71,12 @@ fn states_for<'b>(
         ));
     }
     if let Some(script) = file.script() {
-        let (declared, rules) = (Database::from_script_within(name, &script, options)?, Rules::new());
-        let scope = setup::whole_database(&declared.source(), &rules, options)?.scope;
-        let own = BankSchema::new(&file.schema, &scope, &rules).definitions;
+        let (declared, rules) = (
+            Database::from_script_with(name, &script, &database.schema.on_its_engine(options))?,
+            Rules::new(),
+        );
+        let own = BankSchema::new(&file.schema, &setup::whole_database(&declared.source(), &rules, options)?)
+            .definitions;
         let [own, banked] = [&own, &database.schema.definitions].map(|script| {
             tokens::statements(script).map(|statement| words(statement.text)).sorted().collect_vec()
         });

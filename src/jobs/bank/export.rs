@@ -1,6 +1,8 @@
 //! A bank as SQLite files, in the layout that Spider's test-suite evaluator reads.
 
 use crate::check::options::Options;
+use crate::engine::EngineKind;
+use crate::engine::sqlite::Sqlite;
 use crate::jobs::dataset::manifest::{Counts, Files, FolderKind, Sealed, file_stem};
 use crate::jobs::dataset::{Bank, BankDatabase, is_plain_name};
 use crate::support::error::{Error, Result};
@@ -13,9 +15,18 @@ pub fn export(bank: &Bank, options: &Options) -> Result<Sealed> {
         if !is_plain_name(id) {
             return Err(Error::input("the bank", format!("the db_id {id:?} is not a plain name")));
         }
+        if schema.engine != EngineKind::Sqlite {
+            let cause = format!(
+                "an export is made of SQLite files, and the states of {id} are {}'s",
+                schema.engine.title()
+            );
+            return Err(Error::input("the bank", cause));
+        }
         let named = states.iter().map(|state| (format!("{id}_{}", file_stem(&state.id)), state));
         for (name, state) in named.chain(states.first().map(|first| (id.clone(), first))) {
-            let bytes = schema.load(&state.tables, options)?.into_file_bytes().map_err(Error::internal)?;
+            let loaded =
+                Sqlite::from_script(&name, &schema.script(&state.tables, options)?, options.limits()?)?;
+            let bytes = loaded.into_file_bytes().map_err(Error::internal)?;
             files.0.insert(format!("{id}/{name}.sqlite"), bytes);
         }
     }

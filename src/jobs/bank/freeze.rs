@@ -23,13 +23,13 @@ pub fn freeze(db_id: &str, database: &Database, rules: &Rules, options: &Options
     let source = database.source_for_preparing()?;
     let problem = setup::whole_database(&source, rules, options)?;
     if problem.scope.tables.is_empty() {
-        return Err(Error::input(&source.name, "it has no table that can be given rows"));
+        return Err(Error::input(source.name(), "it has no table that can be given rows"));
     }
     let model = problem.model();
     let mut world = World::new(&source, &problem, &model)?;
     let Some(least) = least_state(&mut world) else {
         let cause = format!("no valid state was found; the last one broke: {}", world.objection);
-        return Err(Error::input(&source.name, cause));
+        return Err(Error::input(source.name(), cause));
     };
     let profiles = DESIGNED.map(|profile| (profile, None)).into_iter();
     let states = profiles.chain((0..RANDOM_STATES).map(|seed| (Profile::Random, Some(seed)))).map(
@@ -50,8 +50,8 @@ pub fn freeze(db_id: &str, database: &Database, rules: &Rules, options: &Options
         },
     );
     let states = states.collect();
-    world.unless_stuck(&source.name)?;
-    Ok(BankDatabase { states, schema: BankSchema::new(db_id, &problem.scope, rules) })
+    world.unless_stuck(source.name())?;
+    Ok(BankDatabase { states, schema: BankSchema::new(db_id, &problem) })
 }
 
 /// A bank for the schemas that a corpus declares.
@@ -60,7 +60,7 @@ pub fn freeze_corpus(corpus: &Corpus, options: &Options) -> Result<Sealed> {
         let script = file
             .script()
             .ok_or_else(|| Error::input(name, "it has no ddl, so --bank must name its states"))?;
-        freeze(&file.schema, &Database::from_script_within(name, &script, options)?, &Rules::new(), options)
+        freeze(&file.schema, &Database::from_script_with(name, &script, options)?, &Rules::new(), options)
     });
     seal_frozen(&Bank { databases: frozen.collect::<Result<_>>()? })
 }

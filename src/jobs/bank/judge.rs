@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::records::{EvidenceStatus, Record, Replayed, SEARCHED, Witness};
 use super::runs::RunRecord;
-use super::trial::{self, Outcome, Trial};
+use super::trial::{Outcome, Trial};
 use crate::check::evidence::{QueryError, Status};
 use crate::check::options::Options;
 use crate::check::oracle::{Effort, Problem};
@@ -27,7 +27,8 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(bank: &'a BankDatabase, reference: &'a str, options: &'a Options) -> Result<Self> {
-        let comparison = setup::blank_report(&Case::new(reference, reference), options)?.comparison;
+        let comparison =
+            setup::comparison(bank.schema.engine.dialect(), &Case::new(reference, reference), options);
         Ok(Self { bank, reference, options, database: bank.schema.open(false, options)?, comparison })
     }
 
@@ -49,7 +50,7 @@ impl<'a> Judge<'a> {
             return Ok(Record { reason: Some("no answer was stored".to_owned()), ..blank });
         };
         let case = Case::new(self.reference, candidate);
-        match trial::problem(&self.database.source(), &case, self.options)? {
+        match setup::problem(&self.database.source(), &case, self.options)? {
             Ok(problem) => self.tried(&problem, blank),
             Err(QueryError { side, category, message }) => {
                 let is_unsupported = side != Some(Side::Reference)

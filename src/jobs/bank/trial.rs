@@ -1,13 +1,9 @@
 //! One pair of queries, tried on the states of a bank as they are.
 
-use crate::check::evidence::QueryError;
-use crate::check::options::Options;
 use crate::check::oracle::{Effort, Grade, Oracle, Problem, Rejection, Rigor, Verdict};
 use crate::check::search::Side;
-use crate::check::{Case, setup};
 use crate::data::state::{Output, TableRows};
-use crate::engine::{Failure, Source};
-use crate::support::error::Result;
+use crate::engine::Failure;
 
 pub enum Outcome {
     Same,
@@ -17,20 +13,11 @@ pub enum Outcome {
     Failed(String),
 }
 
-pub fn problem<'a>(
-    source: &Source,
-    case: &'a Case,
-    options: &Options,
-) -> Result<std::result::Result<Problem<'a>, QueryError>> {
-    let comparison = setup::blank_report(case, options)?.comparison;
-    setup::problem(source, case, options, comparison)
-}
-
 pub struct Trial<'a>(Oracle<'a>);
 
 impl<'a> Trial<'a> {
     /// A bank's states have passed the rules and the triggers already.
-    pub fn new(problem: &'a Problem<'a>) -> std::result::Result<Self, Failure> {
+    pub fn new(problem: &'a Problem<'a>) -> Result<Self, Failure> {
         Oracle::new(problem, Rigor::SchemaOnly).map(Self)
     }
 

@@ -15,7 +15,8 @@ pub fn objections<'a>(
     options: &Options,
 ) -> Result<Vec<Option<String>>> {
     let (empty, rules) = (schema.open(false, options)?, schema.rules()?);
-    let problem = setup::whole_database(&empty.source(), &rules, options)?;
+    let source = empty.source();
+    let problem = setup::whole_database(&source, &rules, options)?;
     let mut oracle =
         Oracle::new(&problem, Rigor::Full).map_err(|failure| Error::input(&schema.db_id, failure))?;
     let objection = |tables: &Vec<TableRows>| {
@@ -36,9 +37,9 @@ fn misfit(schema: &BankSchema, problem: &Problem<'_>, given: &TableRows) -> Opti
         };
         let constraints = problem.rules.constraints.as_ref();
         let mut asked = constraints.into_iter().flat_map(|own| own.suggestions(&table.name, &column.name));
-        let is_excused = !schema.triggers.is_empty() || asked.any(|value| column.kind.fit(value).is_none());
+        let is_excused = !schema.triggers.is_empty() || asked.any(|value| column.fit(value).is_none());
         let suits =
-            |value: &Value| if value.is_null() { column.nullable } else { column.kind.fit(value).is_some() };
+            |value: &Value| if value.is_null() { column.nullable } else { column.fit(value).is_some() };
         let unfit =
             given.rows.iter().filter_map(|row| row.get(at)).find(|value| !is_excused && !suits(value))?;
         Some(format!("{unfit} does not suit {}.{name}", table.name))

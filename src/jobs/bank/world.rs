@@ -29,9 +29,9 @@ impl<'a> World<'a> {
     /// The supplied rows only count where a JSON Schema may ask for values that do not suit their columns' types.
     pub fn new(source: &Source, problem: &'a Problem<'a>, model: &'a Model) -> Result<Self> {
         let oracle =
-            Oracle::new(problem, Rigor::Full).map_err(|failure| Error::input(&source.name, failure))?;
+            Oracle::new(problem, Rigor::Full).map_err(|failure| Error::input(source.name(), failure))?;
         let samples = match problem.rules.constraints {
-            Some(_) => Supplied::sampled(source, problem)?.samples,
+            Some(_) => Supplied::sampled(problem)?.samples,
             None => problem.scope.empty_state(),
         };
         let (guide, samples) =

@@ -1,5 +1,6 @@
 //! A bank's files: for each database, its definitions and rules, and its states.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,11 +14,11 @@ use super::{Entry, Origin};
 use crate::check::Database;
 use crate::check::evidence::SCHEMA_VERSION;
 use crate::check::options::Options;
+use crate::check::oracle::Problem;
 use crate::check::rules::Rules;
-use crate::data::schema::Scope;
+use crate::data::schema::Table;
 use crate::data::state::{BankState, TableRows};
-use crate::engine::{self, Flavor, Source};
-use crate::sql::closure::Catalog;
+use crate::engine::{EngineKind, Source};
 use crate::support::error::{Error, Result};
 
 /// What a database's states are states of.
@@ -26,11 +27,17 @@ pub struct BankSchema {
     /// The version of this format, and of the states'.
     pub schema_version: String,
     pub db_id: String,
+    /// The engine whose SQL the scripts are in.
+    #[serde(default, skip_serializing_if = "EngineKind::is_default")]
+    pub engine: EngineKind,
+    /// The server's settings that bear on what a query means.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, String>,
     /// A script with the tables, indexes and views.
     pub definitions: String,
     /// A script with the triggers. The states hold the rows that they left, so they are not run again.
     pub triggers: String,
-    /// A script that fills the full-text indexes, once the rows are in.
+    /// A script that runs once the rows are in: it fills the full-text indexes, or adds the foreign keys.
     pub reindex: String,
     /// The text of the JSON Schema that every state passes.
     pub constraints: Option<String>,
@@ -48,16 +55,17 @@ pub struct Bank {
 }
 
 impl BankSchema {
-    pub fn new(db_id: &str, scope: &Scope, rules: &Rules) -> Self {
-        let script =
-            |statements: &mut dyn Iterator<Item = String>| statements.map(|sql| sql + ";\n").collect();
-        let (constraints, assertions) = rules.as_text();
+    pub fn new(db_id: &str, whole: &Problem<'_>) -> Self {
+        let (scripts, engine) = (whole.source.scripts(&whole.scope), whole.source.info());
+        let (constraints, assertions) = whole.rules.as_text(whole.dialect());
         Self {
             schema_version: SCHEMA_VERSION.to_owned(),
             db_id: db_id.to_owned(),
-            definitions: script(&mut Flavor::Faithful.definitions(scope).into_iter()),
-            triggers: script(&mut scope.triggers().map(|trigger| trigger.sql.clone())),
-            reindex: script(&mut scope.tables.iter().filter_map(engine::rebuild_statement)),
+            engine: engine.name,
+            settings: engine.settings,
+            definitions: scripts.definitions,
+            triggers: scripts.triggers,
+            reindex: scripts.after_rows,
             constraints,
             assertions,
         }
@@ -72,15 +80,37 @@ impl BankSchema {
 
     /// The database without rows. Only a search for new states needs its triggers.
     pub fn open(&self, with_triggers: bool, options: &Options) -> Result<Database> {
-        let script = format!("{}{}", self.definitions, if with_triggers { &self.triggers } else { "" });
-        Database::from_script_within(&format!("the schema of {}", self.db_id), &script, options)
+        let keys = if self.engine == EngineKind::Sqlite { "" } else { &self.reindex };
+        let script = format!("{}{keys}{}", self.definitions, if with_triggers { &self.triggers } else { "" });
+        Database::from_script_with(
+            &format!("the schema of {}", self.db_id),
+            &script,
+            &self.on_its_engine(options),
+        )
+    }
+
+    pub fn on_its_engine(&self, options: &Options) -> Options {
+        Options { engine: self.engine, settings: self.settings.clone(), ..options.clone() }
+    }
+
+    /// A script that builds one state.
+    pub fn script(&self, tables: &[TableRows], options: &Options) -> Result<String> {
+        // SQLite's literals do not depend on their columns' types.
+        let typed = (self.engine != EngineKind::Sqlite).then(|| self.open(false, options)).transpose()?;
+        let (dialect, mut script) = (self.engine.dialect(), self.definitions.clone());
+        for rows in tables {
+            let table = typed.as_ref().and_then(|database| database.source().table(&rows.name)?.ok());
+            let named =
+                || Arc::new(Table { written: dialect.name(&rows.name).into_owned(), ..Table::default() });
+            script.extend(dialect.inserts(&table.unwrap_or_else(named), rows));
+        }
+        Ok(script + &self.reindex)
     }
 
     /// A fresh database that holds one state.
     pub fn load(&self, tables: &[TableRows], options: &Options) -> Result<Source> {
-        let inserts: String = tables.iter().flat_map(TableRows::inserts).collect();
-        let script = format!("{}{inserts}{}", self.definitions, self.reindex);
-        Source::from_script(&format!("a state of {}", self.db_id), &script, options.limits()?)
+        let (name, setup) = (format!("a state of {}", self.db_id), self.on_its_engine(options).setup());
+        Source::from_script(&name, &self.script(tables, options)?, &setup, options.limits()?)
     }
 }
 

@@ -15,6 +15,7 @@ use super::{BadLine, Defaults, Entry, Origin};
 use crate::check::Case;
 use crate::check::options::Options;
 use crate::check::rules::Rules;
+use crate::engine::EngineKind;
 use crate::support::error::{Error, Result};
 use crate::support::text_file;
 
@@ -34,6 +35,9 @@ pub struct CaseLine {
     /// The database's name in the database folder.
     #[schemars(extend("type" = ["string", "number", "null"]))]
     db_id: Option<String>,
+    /// The engine that runs the case, in place of the suite's. One that is not known stays metadata.
+    #[schemars(with = "Option<Json>")]
+    engine: Option<EngineKind>,
     /// A SQL script, which takes the place of any other database.
     schema: Option<String>,
     /// The path of a JSON Schema, relative to the cases file.
@@ -64,12 +68,23 @@ impl CaseLine {
             candidate_sql: take_text(&mut fields, "candidate_sql")?.ok_or("it has no candidate_sql")?,
             question: take_text(&mut fields, "question")?,
             db_id: take_name(&mut fields, "db_id")?,
+            engine: take_engine(&mut fields)?,
             schema: take_text(&mut fields, "schema")?,
             constraints: take_text(&mut fields, "constraints")?,
             assertions: take_text(&mut fields, "assertions")?,
             options: fields.shift_remove("options").unwrap_or_default(),
             metadata: fields,
         })
+    }
+}
+
+fn take_engine(fields: &mut Map<String, Json>) -> Parsed<Option<EngineKind>> {
+    match fields.get("engine").and_then(Json::as_str) {
+        // Running it on another engine would give it another meaning.
+        Some(name) if name.trim().eq_ignore_ascii_case("mysql") => {
+            Err("its engine is mysql, which is not supported".to_owned())
+        }
+        name => Ok(name.and_then(EngineKind::named).inspect(|_| drop(fields.shift_remove("engine")))),
     }
 }
 
@@ -118,19 +133,24 @@ impl Reader<'_> {
     fn entry(&mut self, line: usize, given: CaseLine) -> Parsed<Entry> {
         let CaseLine { question, db_id, metadata, expectation, .. } = given;
         let difficulty = metadata.get("difficulty").and_then(Json::as_str).map(str::to_owned);
+        let mut options = expectation.applied_to(self.options(given.options)?);
+        options.engine = given.engine.unwrap_or(options.engine);
+        if options.engine == EngineKind::Sqlite && options.settings == self.defaults.options.settings {
+            // They were meant for the cases on a server.
+            options.settings.clear();
+        }
         let origin = match given.schema {
             Some(script) => {
                 let shared = self.scripts.get(script.as_str()).cloned().unwrap_or_else(|| script.into());
                 self.scripts.insert(shared.clone());
                 Origin::Script(shared)
             }
-            None => self.defaults.databases.origin(db_id.as_deref())?,
+            None => self.defaults.databases.origin(db_id.as_deref(), options.engine)?,
         };
         let id = given.case_id.unwrap_or_else(|| format!("line-{line}"));
         let queries = [given.reference_sql, given.candidate_sql];
         let rules = self.rules([given.constraints, given.assertions])?;
         let case = Case { id, queries, question, db_id, rules, metadata, bank: None };
-        let options = expectation.applied_to(self.options(given.options)?);
         Ok(Entry { line, case, origin, options, expectation, difficulty, system: None, had_fence: false })
     }
 
@@ -153,12 +173,15 @@ impl Reader<'_> {
             Json::Object(own) => own,
             _ => return Err("options must be an object".to_owned()),
         };
+        if let Some(name) = ["engine_bin", "server"].into_iter().find(|name| own.contains_key(*name)) {
+            return Err(format!("options: a case may not set {name}, which names a program or a host"));
+        }
         let mut merged = serde_json::to_value(&self.defaults.options).map_err(|error| error.to_string())?;
         own.into_iter().for_each(|(name, value)| merged[name] = value);
         let mut options: Options =
             serde_json::from_value(merged).map_err(|error| format!("options: {error}"))?;
         // A case may deny more, but never less.
         options.deny = self.defaults.options.deny.iter().cloned().chain(options.deny).unique().collect();
-        Ok(options)
+        Ok(options.with_server_of(&self.defaults.options))
     }
 }

@@ -51,21 +51,27 @@ pub struct Defaults {
 }
 
 impl Defaults {
+    pub fn origin(&self, question: &Question) -> std::result::Result<Origin, String> {
+        self.databases.origin(question.db_id.as_deref(), self.options.engine)
+    }
+
     /// Fails if a denied column is in none of the questions' databases.
     pub fn check_denied(&self, questions: &[Question]) -> Result<()> {
         let ids = questions.iter().map(|question| question.db_id.as_deref()).unique();
-        let origins = ids.filter_map(|id| self.databases.origin(id).ok()).unique().collect_vec();
-        check_denied(&self.options.deny, origins.iter(), &self.options)
+        let origins =
+            ids.filter_map(|id| self.databases.origin(id, self.options.engine).ok()).unique().collect_vec();
+        check_denied(&self.options.deny, origins.iter().map(|origin| (origin, &self.options)))
     }
 }
 
 pub fn check_denied<'a>(
     names: &[String],
-    origins: impl Iterator<Item = &'a Origin> + Clone,
-    options: &Options,
+    origins: impl Iterator<Item = (&'a Origin, &'a Options)> + Clone,
 ) -> Result<()> {
     Denied::check_names(names, |name| {
-        origins.clone().any(|origin| origin.open(options).is_ok_and(|database| database.has_column(name)))
+        origins
+            .clone()
+            .any(|(origin, options)| origin.open(options).is_ok_and(|database| database.has_column(name)))
     })
 }
 
@@ -100,11 +106,7 @@ pub fn read_audit(
         for (question, prediction) in questions.iter().zip(read_predictions(file.as_ref(), questions)?) {
             line += 1;
             let id = question.id.to_string();
-            match question
-                .sql
-                .clone()
-                .and_then(|gold| Ok((gold, defaults.databases.origin(question.db_id.as_deref())?)))
-            {
+            match question.sql.clone().and_then(|gold| Ok((gold, defaults.origin(question)?))) {
                 Err(message) => bad_lines.push(BadLine { line, case_id: Some(id), message }),
                 Ok((gold, origin)) => {
                     let mut case = Case::new(gold, prediction.sql).id(id).rules(defaults.rules.clone());

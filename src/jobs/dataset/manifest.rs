@@ -67,7 +67,7 @@ pub struct ModelId {
 
 impl Engine {
     pub fn current() -> Self {
-        Self { isitright: env!("CARGO_PKG_VERSION").to_owned(), sqlite: engine::sqlite_version().to_owned() }
+        Self { isitright: env!("CARGO_PKG_VERSION").to_owned(), sqlite: engine::sqlite::version().to_owned() }
     }
 }
 

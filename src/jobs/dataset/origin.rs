@@ -7,8 +7,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::check::Database;
-use crate::check::options::Options;
+use crate::check::options::{Options, Secret};
 use crate::check::rules::Rules;
+use crate::engine::{self, EngineKind, Setup, Source};
 use crate::support::error::{Error, Result};
 
 /// Each open database holds a file and its cache.
@@ -25,7 +26,9 @@ pub enum Databases {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
+    /// A SQLite file.
     File(PathBuf),
+    Live(Secret),
     ScriptFile(PathBuf),
     Script(Arc<str>),
 }
@@ -33,7 +36,7 @@ pub enum Origin {
 impl Databases {
     /// Fails at once on what would fail every case.
     pub fn vet(&self, rules: &Rules, options: &Options) -> Result<()> {
-        options.limits()?;
+        Source::reach(&options.setup(), options.limits()?)?;
         match self {
             Self::One(origin) => rules.vet(&origin.open(options)?.source()).map(drop),
             Self::Folder(folder) => folder.read_dir().map(drop).map_err(Error::reading(folder)),
@@ -41,10 +44,10 @@ impl Databases {
         }
     }
 
-    pub fn origin(&self, db_id: Option<&str>) -> std::result::Result<Origin, String> {
+    pub fn origin(&self, db_id: Option<&str>, engine: EngineKind) -> std::result::Result<Origin, String> {
         match (self, db_id) {
             (Self::One(origin), _) => Ok(origin.clone()),
-            (Self::Folder(folder), Some(db_id)) => find(folder, db_id).map(Origin::File),
+            (Self::Folder(folder), Some(db_id)) => find(folder, db_id, engine),
             (Self::Folder(_), None) => Err("it has no db_id".to_owned()),
             (Self::None, _) => {
                 Err("it has no schema, and no --database, --schema or --database-dir was given".to_owned())
@@ -54,13 +57,16 @@ impl Databases {
 }
 
 /// The `db_id` of each database in a folder.
-pub fn ids_in(folder: &Path) -> Result<Vec<String>> {
+pub fn ids_in(folder: &Path, engine: EngineKind) -> Result<Vec<String>> {
     let entries = folder.read_dir().map_err(Error::reading(folder))?.flatten();
     let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let ids = names.map(|name| name.strip_suffix(".sqlite").unwrap_or(&name).to_owned());
-    let ids = ids.filter(|id| find(folder, id).is_ok()).sorted().dedup().collect_vec();
+    let ending = engine.file_ending();
+    let ids = names.map(|name| name.strip_suffix(&format!(".{ending}")).unwrap_or(&name).to_owned());
+    let ids = ids.filter(|id| find(folder, id, engine).is_ok()).sorted().dedup().collect_vec();
     match ids.is_empty() {
-        true => Err(Error::input(folder.display(), "there is no ID/ID.sqlite or ID.sqlite in it")),
+        true => {
+            Err(Error::input(folder.display(), format!("there is no ID/ID.{ending} or ID.{ending} in it")))
+        }
         false => Ok(ids),
     }
 }
@@ -70,21 +76,31 @@ pub fn is_plain_name(name: &str) -> bool {
     matches!(Path::new(name).components().collect_vec()[..], [Component::Normal(only)] if only == name)
 }
 
-fn find(folder: &Path, db_id: &str) -> std::result::Result<PathBuf, String> {
+fn find(folder: &Path, db_id: &str, engine: EngineKind) -> std::result::Result<Origin, String> {
     if !is_plain_name(db_id) {
         return Err(format!("the db_id {db_id:?} is not a plain name"));
     }
-    let file = format!("{db_id}.sqlite");
+    let file = format!("{db_id}.{}", engine.file_ending());
     let found = [folder.join(db_id).join(&file), folder.join(&file)].into_iter().find(|path| path.is_file());
+    let found = found.map(if engine == EngineKind::Sqlite { Origin::File } else { Origin::ScriptFile });
     found.ok_or_else(|| format!("there is no {db_id}/{file} or {file} in {}", folder.display()))
 }
 
 impl Origin {
+    /// A file, or the URL of a live database.
+    pub fn at(place: PathBuf) -> Self {
+        match place.to_str().filter(|text| text.contains("://") && !place.exists()) {
+            Some(url) => Self::Live(Secret(url.to_owned())),
+            None => Self::File(place),
+        }
+    }
+
     pub fn open(&self, options: &Options) -> Result<Database> {
         match self {
-            Self::File(path) => Database::open_within(path, options),
-            Self::ScriptFile(path) => Database::from_script_file_within(path, options),
-            Self::Script(script) => Database::from_script_within("its schema", script, options),
+            Self::File(path) => Database::open_with(path, options),
+            Self::Live(url) => Database::open_with(&url.0, options),
+            Self::ScriptFile(path) => Database::from_script_file_with(path, options),
+            Self::Script(script) => Database::from_script_with("its schema", script, options),
         }
     }
 
@@ -107,25 +123,33 @@ impl Origin {
 
     /// What a bank calls it, where no `db_id` does.
     pub fn name(&self) -> Option<String> {
-        Some(self.path()?.file_stem()?.to_string_lossy().into_owned())
+        match self {
+            Self::Live(url) => engine::postgres::database_named_by(&url.0),
+            _ => Some(self.path()?.file_stem()?.to_string_lossy().into_owned()),
+        }
     }
 
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) | Self::ScriptFile(path) => Some(path),
-            Self::Script(_) => None,
+            Self::Live(_) | Self::Script(_) => None,
         }
     }
 }
 
 /// The databases that one worker used last.
 #[derive(Default)]
-pub struct Shelf(VecDeque<(Origin, Database)>);
+pub struct Shelf(VecDeque<((Origin, Setup), Database)>);
 
 impl Shelf {
     pub fn open(&mut self, origin: &Origin, options: &Options) -> Result<&Database> {
-        let known = self.0.iter().position(|(known, _)| known == origin).and_then(|at| self.0.remove(at));
-        let entry = known.map_or_else(|| Ok::<_, Error>((origin.clone(), origin.open(options)?)), Ok)?;
+        let key = (origin.clone(), options.setup());
+        let known = self.0.iter().position(|(known, _)| *known == key).and_then(|at| self.0.remove(at));
+        // A server keeps its idle scripts itself, where every worker can have them.
+        self.0.retain(|((origin, setup), _)| {
+            setup.kind == EngineKind::Sqlite || matches!(origin, Origin::Live(_))
+        });
+        let entry = known.map_or_else(|| Ok::<_, Error>((key, origin.open(options)?)), Ok)?;
         self.0.truncate(OPEN_DATABASES - 1);
         self.0.push_front(entry);
         Ok(&self.0[0].1)

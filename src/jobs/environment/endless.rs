@@ -1,5 +1,6 @@
 //! Tasks without end: gold queries, each broken by a mistake that has a witness.
 
+use crate::engine::EngineKind;
 use rand::prelude::*;
 
 use super::ENDLESS;
@@ -40,9 +41,10 @@ fn hint(kind: MistakeKind) -> &'static str {
 
 impl Endless {
     /// A question that cannot be read or has no database is an error now, and not a gap later.
-    pub fn new(questions: Vec<Question>, databases: &Databases) -> Result<Self> {
+    pub fn new(questions: Vec<Question>, databases: &Databases, engine: EngineKind) -> Result<Self> {
         let placed = |question: Question| {
-            let origin = question.sql.clone().and_then(|_| databases.origin(question.db_id.as_deref()));
+            let origin =
+                question.sql.clone().and_then(|_| databases.origin(question.db_id.as_deref(), engine));
             let origin = origin.map_err(|cause| Error::input(format!("question {}", question.id), cause))?;
             Ok((question, origin))
         };
@@ -74,9 +76,10 @@ fn broken(
     let (mut mistakes, mended_columns) = {
         let source = grader.shelf.open(origin, options).ok()?.source_within(options).ok()?;
         let sql = source.vet(gold).ok()?.sql;
-        let mended = source.vet(&Printer::PLAIN.query(&query::parse(&sql)?));
+        let mended =
+            source.vet(&Printer::of(source.dialect()).query(&query::parse_in(source.dialect(), &sql)?));
         (
-            mutants::of(&*source, &sql, |text| source.vet(text).is_ok()).ok()?,
+            mutants::of(&**source, &sql, |text| source.vet(text).is_ok()).ok()?,
             mended.ok().map(|mended| mended.columns),
         )
     };

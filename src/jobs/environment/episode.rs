@@ -17,7 +17,7 @@ const SAMPLE_ROWS: usize = 3;
 
 #[derive(Clone)]
 pub struct Episode {
-    task: Task,
+    pub(super) task: Task,
     pub opening: Reply,
     pub steps: usize,
     pub is_done: bool,
@@ -37,13 +37,13 @@ impl Episode {
     pub(super) fn start(grader: &mut Grader, task: Task, options: &Options) -> Result<Self> {
         let (gold, rules) = (grader.gold(&task.origin, &task.gold, options)?, Rules::new());
         let source = grader.shelf.open(&task.origin, options)?.source_for_preparing()?;
-        let scope = setup::whole_database(&source, &rules, options)?.scope;
+        let whole = setup::whole_database(&source, &rules, options)?;
         let named = |row: &[_]| told_apart(&gold.columns).zip(row.iter().map(shown)).collect();
         let observation = Observation {
             task_id: task.id.clone(),
             difficulty: task.difficulty,
             description: task.description.clone(),
-            schema_ddl: dataset::BankSchema::new(&task.id, &scope, &rules).definitions,
+            schema_ddl: dataset::BankSchema::new(&task.id, &whole).definitions,
             broken_query: task.broken.clone(),
             expected_columns: gold.columns.clone(),
             expected_row_count: gold.output.len(),

@@ -5,7 +5,9 @@ mod episode;
 mod observation;
 mod tasks;
 
+use crate::engine::EngineKind;
 use itertools::Itertools;
+use std::collections::BTreeMap;
 
 pub use episode::{Episode, MAX_STEPS};
 pub use observation::{Observation, Reply};
@@ -29,8 +31,24 @@ pub struct Environment {
 impl Environment {
     pub fn new(options: Options, gold: Option<(Vec<Question>, Databases)>) -> Result<Self> {
         options.limits()?;
-        let endless = gold.map(|(questions, databases)| Endless::new(questions, &databases)).transpose()?;
+        let endless = gold
+            .map(|(questions, databases)| Endless::new(questions, &databases, options.engine))
+            .transpose()?;
+        if endless.is_none() && options.engine != EngineKind::Sqlite {
+            let cause =
+                "the three built-in tasks run only on SQLite; on a server, give --gold for endless tasks";
+            return Err(Error::input("engine", cause));
+        }
         Ok(Self { tasks: tasks::built_in(), endless, options })
+    }
+
+    /// The built-in tasks are written in SQLite's SQL, whatever the endless ones run on.
+    fn options_for(&self, task: &Task) -> Options {
+        if self.tasks.iter().any(|built_in| built_in.id == task.id) {
+            Options { engine: EngineKind::Sqlite, settings: BTreeMap::new(), ..self.options.clone() }
+        } else {
+            self.options.clone()
+        }
     }
 
     pub fn is_endless(&self) -> bool {
@@ -56,10 +74,12 @@ impl Environment {
                 Error::input("task_id", format!("there is no task {id:?}; there are {}", known.format(", ")))
             })?,
         };
-        Episode::start(grader, task, &self.options)
+        let options = self.options_for(&task);
+        Episode::start(grader, task, &options)
     }
 
     pub fn step(&self, grader: &mut Grader, episode: &mut Episode, query: &str) -> Result<Reply> {
-        episode.step(grader, query, &self.options)
+        let options = self.options_for(&episode.task);
+        episode.step(grader, query, &options)
     }
 }

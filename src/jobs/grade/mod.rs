@@ -54,7 +54,7 @@ pub struct Grader {
 }
 
 fn answer(source: &Source, sql: &str, options: &Options) -> std::result::Result<Answer, Failure> {
-    let (vetted, before) = (Denied::new(source, &options.deny).vet(source, sql)?, source.steps_spent());
+    let (vetted, before) = (Denied::new(&**source, &options.deny).vet(&**source, sql)?, source.steps_spent());
     let output = source.query(&vetted.sql)?;
     Ok(Answer { columns: vetted.columns, output, steps: source.steps_spent() - before })
 }
@@ -77,39 +77,32 @@ impl Grader {
     pub fn grade(&mut self, origin: &Origin, case: &Case, options: &Options) -> Result<Grade> {
         let gold = self.gold(origin, &case.queries[0], options)?;
         let source = self.shelf.open(origin, options)?.source();
-        let mut report = setup::blank_report(case, options)?;
-        let mut problem = match setup::problem(&source, case, options, report.comparison)? {
+        let mut report = setup::blank_report(Some(&source), case, options)?;
+        let mut problem = match setup::problem(&source, case, options)? {
             Ok(problem) => problem,
             Err(error) => {
                 let alone =
                     Case { queries: [case.queries[0].clone(), case.queries[0].clone()], ..case.clone() };
-                return match setup::problem(&source, &alone, options, report.comparison)? {
+                return match setup::problem(&source, &alone, options)? {
                     Ok(_) => Ok(Grade::Fails(Failure::new(error.category, error.message))),
                     Err(error) => Err(Error::input("the gold query", error.message)),
                 };
             }
         };
         let steps = options.max_steps.saturating_mul(STEP_LIMITS).saturating_add(gold.steps * STEPS_OF_GOLD);
-        source.limit_steps(steps);
+        source.limit_steps(steps).map_err(Error::internal)?;
         let own = match setup::unless_storage(&source, answer(&source, &problem.queries[1].sql, options))? {
             Ok(own) => own,
             Err(failure) => return Ok(Grade::Fails(failure)),
         };
-        if supplied::aim_of(&source, &problem, &[Ok(gold.output.clone()), Ok(own.output.clone())]).is_some() {
+        if supplied::aim_of(&problem, &[Ok(gold.output.clone()), Ok(own.output.clone())]).is_some() {
             return Ok(Grade::Differs(own));
         }
         if options.max_states == 0 {
             return Ok(Grade::Holds(own));
         }
         problem.candidate_must_finish = true;
-        check::investigate(
-            &source,
-            &problem,
-            Supplied::sampled(&source, &problem)?,
-            case,
-            options,
-            &mut report,
-        );
+        check::investigate(&problem, Supplied::sampled(&problem)?, case, options, &mut report);
         report.headline = evidence::headline(&report);
         Ok(if counts_against(&report) { Grade::Refuted(own, Box::new(report)) } else { Grade::Holds(own) })
     }

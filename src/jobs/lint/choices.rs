@@ -4,11 +4,14 @@ use super::{Probe, WarningKind};
 use crate::data::schema::Storage;
 use crate::data::value::Value;
 use crate::engine;
-use crate::sql::closure::Catalog;
+use crate::sql::dialect::Dialect;
 use crate::sql::query::Printer;
 use crate::sql::query::tree::{Binary, Core, Cte, Editor, Expr, Item, Join, Op, Query, Select, Sort, Source};
 
-const ORDER_SENSITIVE: [&str; 13] = [
+const ORDER_SENSITIVE: [&str; 16] = [
+    "array_agg",
+    "json_agg",
+    "jsonb_agg",
     "group_concat",
     "string_agg",
     "json_group_array",
@@ -35,7 +38,11 @@ fn edited(tree: &Query, mut editor: impl Editor) -> Query {
 
 pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
     let [first, last] = [false, true].map(|descending| edited(tree, TieBreaker { source, descending }));
-    let [least, greatest] = ["min", "max"].map(|extreme| edited(&first, BareColumns(extreme)));
+    // A server refuses a bare column, unless a key decides it.
+    let settled = |extreme| {
+        if source.dialect() == Dialect::Sqlite { edited(&first, BareColumns(extreme)) } else { first.clone() }
+    };
+    let [least, greatest] = ["min", "max"].map(settled);
     let [forwards, backwards] =
         [false, true].map(|descending| edited(&least, Scans { source, ctes: &tree.with, descending }));
     let mut heeds_order = false;
@@ -67,7 +74,7 @@ pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
     pairs
         .into_iter()
         .filter(|(.., [a, b])| a != b)
-        .map(|(kind, message, trees)| Probe::new(kind, message, trees))
+        .map(|(kind, message, trees)| Probe::new(source.dialect(), kind, message, trees))
         .collect()
 }
 
@@ -81,7 +88,9 @@ impl Editor for TieBreaker<'_> {
     fn query(&mut self, query: &mut Query) {
         let Some(Core::Select(select)) = query.limit.as_ref().map(|_| &query.first) else { return };
         let has_star = select.items.iter().any(|item| matches!(item, Item::All(_)));
-        let prepared = has_star.then(|| self.source.vet(&Printer::PLAIN.query(query)).ok()).flatten();
+        let prepared = has_star
+            .then(|| self.source.vet(&Printer::of(self.source.dialect()).query(query)).ok())
+            .flatten();
         let width = prepared.map_or(select.items.len(), |vetted| vetted.columns.len());
         query.order.extend((1..=width as i64).map(|number| Sort {
             key: Expr::integer(number),
@@ -173,25 +182,25 @@ impl Editor for Scans<'_> {
         if table.storage != Storage::Ordinary {
             return;
         }
-        let is_keyed = crate::sql::tokens::mentions(&table.sql, &["WITHOUT"]);
-        let keys = if is_keyed {
-            table.primary_key.iter().map(|&at| Expr::integer(at as i64 + 1)).collect()
-        } else {
-            vec![Expr::named(None, "_rowid_")]
+        let (is_sqlite, numbered) =
+            (self.source.dialect() == Dialect::Sqlite, |at: usize| Expr::integer(at as i64 + 1));
+        let keys = match () {
+            _ if is_sqlite && !crate::sql::tokens::mentions(&table.sql, &["WITHOUT"]) => {
+                vec![Expr::named(None, "_rowid_")]
+            }
+            _ if table.primary_key.is_empty() => (0..table.columns.len()).map(numbered).collect(),
+            _ => table.primary_key.iter().copied().map(numbered).collect(),
         };
         let order = keys
             .into_iter()
             .map(|key| Sort { key, descending: self.descending, nulls_first: None })
             .collect();
         // Without the OFFSET, SQLite would merge the subquery and drop its order.
-        let (limit, offset) = (Some(Expr::integer(-1)), Some(Expr::integer(0)));
+        let (limit, offset) = (is_sqlite.then(|| Expr::integer(-1)), Some(Expr::integer(0)));
+        let mut whole = Select::all_of(join.source.clone());
+        whole.from[0].details.schema = join.details.schema.take();
         join.alias.get_or_insert_with(|| name.clone());
-        join.source = Source::Query(Box::new(Query {
-            order,
-            limit,
-            offset,
-            ..Query::selecting(Select::all_of(join.source.clone()))
-        }));
+        join.source = Source::Query(Box::new(Query { order, limit, offset, ..Query::selecting(whole) }));
     }
 }
 

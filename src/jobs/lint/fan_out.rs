@@ -4,10 +4,8 @@ use itertools::Itertools;
 
 use super::{Probe, WarningKind};
 use crate::engine;
-use crate::sql::closure::Catalog;
 use crate::sql::query::Printer;
 use crate::sql::query::tree::{Call, Core, Editor, Expr, Item, Join, Name, Query, Select, Source};
-use crate::sql::tokens::quote;
 
 pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
     let mut finder = Finder { source, outermost: tree, probes: Vec::new() };
@@ -57,12 +55,13 @@ impl Finder<'_> {
         let column = |column: &str| {
             Expr::Name(Name { table: name_of(join).cloned(), column: column.to_owned(), quote: Some('`') })
         };
-        let has_rowid = self.source.vet(&format!("SELECT t._rowid_ FROM {} t", quote(&table.name))).is_ok();
+        let has_rowid = self.source.vet(&format!("SELECT t._rowid_ FROM {} t", table.written)).is_ok();
         Some(if has_rowid {
             vec![column("_rowid_")]
         } else {
             table.primary_key.iter().map(|&at| column(&table.columns[at].name)).collect()
         })
+        .filter(|columns: &Vec<Expr>| !columns.is_empty())
     }
 
     fn probe(&self, select: &Select, call: &Call) -> Option<Probe> {
@@ -90,9 +89,12 @@ impl Finder<'_> {
         ];
         let [once, repeated] =
             both.map(|select| Query { with: self.outermost.with.clone(), ..Query::selecting(select) });
-        let (aggregate, table) =
-            (Printer::PLAIN.expr(&Expr::Call(Box::new(call.clone()))), name_of(&select.from[owner])?);
+        let (aggregate, table) = (
+            Printer::of(self.source.dialect()).expr(&Expr::Call(Box::new(call.clone()))),
+            name_of(&select.from[owner])?,
+        );
         Some(Probe::new(
+            self.source.dialect(),
             WarningKind::FanOut,
             format!("{aggregate} counts a row of {table} once for each of its partners in the join."),
             [&once, &repeated],

@@ -11,7 +11,7 @@ pub use report::{LintReport, LintedQuery, Warning, WarningKind};
 use crate::check::evidence::{self, Status, counted};
 use crate::check::options::Options;
 use crate::check::{self, Case, Database};
-use crate::data::calendar::DATE_FUNCTIONS;
+use crate::data::calendar::{CLOCK_FUNCTIONS, DATE_FUNCTIONS};
 use crate::data::compare::Ordering;
 use crate::data::schema::Scope;
 use crate::data::state::Output;
@@ -19,10 +19,9 @@ use crate::engine::{Denied, Source};
 use crate::jobs::batch;
 use crate::jobs::dataset::{Defaults, Question, Shelf};
 use crate::sql::closure::Needs;
-use crate::sql::ddl;
+use crate::sql::dialect::Dialect;
 use crate::sql::query::tree::{Expr, Query};
 use crate::sql::query::{self, Printer};
-use crate::sql::tokens::quote;
 use crate::support::error::{Error, Result};
 
 /// Apart from a suite's `cases`, so that both can write to one folder.
@@ -36,8 +35,8 @@ struct Probe {
 }
 
 impl Probe {
-    fn new(kind: WarningKind, message: impl Into<String>, trees: [&Query; 2]) -> Self {
-        Self { kind, message: message.into(), queries: trees.map(|tree| Printer::PLAIN.query(tree)) }
+    fn new(dialect: Dialect, kind: WarningKind, message: impl Into<String>, trees: [&Query; 2]) -> Self {
+        Self { kind, message: message.into(), queries: trees.map(|tree| Printer::of(dialect).query(tree)) }
     }
 }
 
@@ -49,10 +48,7 @@ pub fn lint(
 ) -> Result<LintReport> {
     let work = |shelf: &mut Shelf, question: &Question| {
         let sql = question.sql.as_ref().map_err(|cause| Error::input("the entry", cause))?;
-        let origin = defaults
-            .databases
-            .origin(question.db_id.as_deref())
-            .map_err(|cause| Error::input("the entry", cause))?;
+        let origin = defaults.origin(question).map_err(|cause| Error::input("the entry", cause))?;
         warnings(shelf.open(&origin, &defaults.options)?, sql, question, defaults)
     };
     let results = batch::run(questions, jobs, work, &batch::counting(on_each))?;
@@ -70,11 +66,11 @@ fn warnings(
     let (mut warnings, mut probes) = (Vec::new(), Vec::new());
     {
         let source = database.source_within(&defaults.options)?;
-        let vetted = Denied::new(&source, &defaults.options.deny).vet(&source, sql);
+        let vetted = Denied::new(&**source, &defaults.options.deny).vet(&**source, sql);
         let vetted = vetted.map_err(|failure| Error::input("the query", failure))?;
         let has_rows = |table: &String| {
             source
-                .query(&format!("SELECT 1 FROM {} LIMIT 1", quote(table)))
+                .query(&format!("SELECT 1 FROM {} LIMIT 1", source.written(table)))
                 .is_ok_and(|rows| !rows.is_empty())
         };
         let result = source
@@ -87,7 +83,7 @@ fn warnings(
                 "It returns no row on the supplied rows, so any query that returns none would pass.",
             ));
         }
-        match query::parse(&vetted.sql) {
+        match query::parse_in(source.dialect(), &vetted.sql) {
             None => warnings.push(Warning::new(
                 WarningKind::NotParsed,
                 "Its structure could not be read, so only its result was looked at.",
@@ -122,7 +118,9 @@ fn reads_clock(tree: &Query) -> bool {
     };
     let mut found = false;
     tree.visit(&mut |expr: &Expr| match expr {
-        Expr::Keyword(word) => found |= word.starts_with("CURRENT"),
+        Expr::Keyword(word) => found |= word.starts_with("CURRENT") || word.starts_with("LOCALTIME"),
+        Expr::Call(call) if CLOCK_FUNCTIONS.contains(&call.name.as_str()) => found = true,
+        Expr::Call(call) if call.name == "age" => found |= call.arguments.len() == 1,
         Expr::Call(call) if DATE_FUNCTIONS.contains(&call.name.as_str()) => {
             found |= call.arguments.len() == usize::from(call.name == "strftime")
                 || call.arguments.iter().any(|argument| argument.any(is_now));
@@ -134,9 +132,12 @@ fn reads_clock(tree: &Query) -> bool {
 
 /// The trees of the views that a query reads, directly or through other views.
 fn views_of(source: &Source, sql: &str) -> Vec<Query> {
-    let scope = Scope::new(source, &Needs { queries: vec![sql], ..Needs::default() });
+    let scope = Scope::new(&**source, &Needs { queries: vec![sql], ..Needs::default() });
     let views = scope.map(|scope| scope.views).unwrap_or_default();
-    views.iter().filter_map(|view| query::parse(ddl::view_parts(&view.sql)?.1)).collect()
+    views
+        .iter()
+        .filter_map(|view| query::parse_in(source.dialect(), source.dialect().view_parts(&view.sql)?.1))
+        .collect()
 }
 
 fn confirmed(

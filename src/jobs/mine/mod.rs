@@ -17,7 +17,6 @@ use crate::check::options::Options;
 use crate::data::schema::Storage;
 use crate::data::value::printable;
 use crate::engine::{Deadline, Limits};
-use crate::sql::closure::Catalog;
 use crate::support::error::{Error, Result};
 use relations::Relations;
 use survey::Surveyed;
@@ -38,10 +37,10 @@ pub struct Mined {
 
 pub fn mine(database: &Database, min_rows: usize, options: &Options) -> Result<Mined> {
     let source = database.source();
-    let unreadable = |cause: String| Error::input(&source.name, cause);
+    let unreadable = |cause: String| Error::input(source.name(), cause);
     // Our own queries end, and take as long as the tables are large.
     source.allow(Limits { deadline: Deadline::Never, ..options.limits()? })?;
-    source.limit_steps(u64::MAX / 2);
+    source.limit_steps(u64::MAX / 2).map_err(Error::internal)?;
     let mut tables = Vec::new();
     for table in source.table_names().into_iter().filter_map(|name| source.table(name)) {
         let table = table.map_err(unreadable)?;
@@ -70,7 +69,7 @@ pub fn mine(database: &Database, min_rows: usize, options: &Options) -> Result<M
     if relations.rules.is_empty() {
         assertions +=
             "\n-- No assertion was mined. This one always holds, so that the file can be given as it is.\n";
-        assertions += "SELECT NULL WHERE 0;\n";
+        assertions += "SELECT NULL WHERE 0 = 1;\n";
     }
     let small = tables.iter().filter(|table| table.rows < min_rows).count();
     let too_few = (small > 0).then(|| {

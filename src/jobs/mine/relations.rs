@@ -7,8 +7,7 @@ use itertools::{Itertools, iproduct};
 use super::names::{is_identifying, is_named_after, is_shared};
 use super::survey::Surveyed;
 use crate::data::value::Value;
-use crate::engine::{Failure, Source};
-use crate::sql::tokens::quote_if_needed;
+use crate::engine::{Category, Failure, Source};
 
 /// Text that no name marks as a key must be unique over this many times the least support.
 const UNMARKED_KEY: usize = 5;
@@ -84,7 +83,10 @@ impl<'a> Relations<'a> {
 
     /// The table and the column, as SQL.
     fn written(&self, place: Place) -> [String; 2] {
-        [&self.tables[place.0].table.name, self.name(place)].map(|name| quote_if_needed(name).into_owned())
+        [
+            self.tables[place.0].table.written.clone(),
+            self.source.dialect().name(self.name(place)).into_owned(),
+        ]
     }
 
     /// Keeps a rule if the source passes it.
@@ -100,6 +102,8 @@ impl<'a> Relations<'a> {
                 self.warnings.push(format!("whether {claim} is not known: {failure}"));
                 false
             }
+            // A server does not compare values of unlike types.
+            Err(failure) if failure.category == Category::Invalid => false,
             breaches => breaches?.is_empty(),
         };
         self.rules.extend(holds.then_some(Rule { kind, claim, sql, support }));

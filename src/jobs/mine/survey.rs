@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::shape::Shape;
 use crate::data::calendar::Moment;
-use crate::data::schema::Table;
+use crate::data::schema::{Column, Kind, Table};
 use crate::data::state::Row;
 use crate::data::value::Value;
 use crate::engine::{Failure, Source};
@@ -41,7 +41,8 @@ pub struct Survey {
     /// How often each of the first values occurs. There is one more than [`CATEGORIES`] if there are too many.
     pub tally: FxHashMap<Value, usize>,
     pub shape: Shape,
-    /// Whether it has a value that no rule could spell: a long one, a blob, broken text or an infinity.
+    /// Whether it has a value that no rule could spell: a long one, a blob, broken text, an infinity, or one of a
+    /// type with rules of its own.
     pub is_unwieldy: bool,
 }
 
@@ -107,10 +108,12 @@ impl Surveyed {
             Some(_) => "NULL".to_owned(),
             None => format!("t.{}", quote(&column.name)),
         });
-        let sql = format!("SELECT {} FROM {} t NOT INDEXED", stored.format(", "), quote(&table.name));
-        let columns = table.columns.iter().map(|_| Survey::default()).collect();
+        let sql = format!("SELECT {} FROM {}", stored.format(", "), source.dialect().own_rows(&table));
+        let survey =
+            |column: &Column| Survey { is_unwieldy: column.kind == Kind::Other, ..Survey::default() };
+        let columns = table.columns.iter().map(survey).collect();
         let mut surveyed = Self { table, rows: 0, columns, sample: Vec::new() };
-        source.each_row(&sql, |row| {
+        source.each_row(&sql, &mut |row| {
             surveyed.rows += 1;
             let filled = surveyed.columns.iter_mut().zip(row).filter(|(_, value)| !value.is_null());
             filled.for_each(|(survey, value)| survey.add(value));

@@ -13,7 +13,6 @@ use crate::engine::{Category, Source};
 use crate::jobs::dataset::{Question, Shelf};
 use crate::jobs::scores;
 use crate::pipe::{self, Fault};
-use crate::sql::closure::Catalog;
 use crate::sql::query::Printer;
 use crate::sql::tokens;
 use crate::support::error::{Error, Result};
@@ -112,11 +111,7 @@ impl Worker {
         let gold = question.sql.as_ref().map_err(|cause| error(ErrorCategory::BadEntry, cause))?;
         let if_missing =
             if question.db_id.is_some() { ErrorCategory::NoDatabase } else { ErrorCategory::BadEntry };
-        let origin = job
-            .defaults
-            .databases
-            .origin(question.db_id.as_deref())
-            .map_err(|cause| error(if_missing, cause))?;
+        let origin = job.defaults.origin(question).map_err(|cause| error(if_missing, cause))?;
         let database = self.shelf.open(&origin, &job.defaults.options)?;
         let back = self.translators.there_and_back(job, &*database.source_for_preparing()?, gold, record)?;
         record.sqlite2_sql = Some(back.clone());
@@ -162,7 +157,7 @@ impl Translators {
         if !job.through_pipes {
             return match &job.transpiler {
                 Some(command) => ask(&mut self.transpiler, command, "reprint", gold),
-                None => Ok(Printer::PLAIN.query(
+                None => Ok(Printer::SQLITE.query(
                     &pipe::tree_of(&statement).map_err(|refusal| error(ErrorCategory::ParseFail, refusal))?,
                 )),
             };

@@ -39,7 +39,7 @@ impl SuiteCase {
     pub(crate) fn cut_to_outline(&mut self) {
         let report = &mut self.report;
         (report.schema_version, report.now, report.sqlite_version, report.candidate_sql) = Default::default();
-        (report.question, report.metadata, report.warnings) = Default::default();
+        (report.question, report.metadata, report.warnings, report.engine) = Default::default();
         (report.search.rejections, report.search.one_sided_predicates) = Default::default();
         (report.witness, report.reference_output, report.candidate_output) = Default::default();
         if let Some(parting) = report.difference.as_mut().and_then(|difference| difference.clause.as_mut()) {

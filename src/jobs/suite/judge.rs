@@ -43,7 +43,7 @@ pub fn judge(shelf: &mut Shelf, entry: &Entry) -> Result<SuiteCase> {
 }
 
 fn unanswerable(entry: &Entry) -> Result<Verdict> {
-    let mut report = setup::blank_report(&entry.case, &entry.options)?;
+    let mut report = setup::blank_report(None, &entry.case, &entry.options)?;
     if report.abstention.is_none() {
         "Inconclusive: the question is marked unanswerable, and the candidate did not decline it"
             .clone_into(&mut report.headline);
@@ -95,7 +95,7 @@ fn against(shelf: &mut Shelf, entry: &Entry, case: &Case) -> Result<Verdict> {
         let fresh = || {
             let source =
                 shelf.open(&origins[database], &entry.options).ok()?.source_within(&entry.options).ok()?;
-            let vetted = Denied::new(&source, &entry.options.deny).vet(&source, sql).ok()?;
+            let vetted = Denied::new(&**source, &entry.options.deny).vet(&**source, sql).ok()?;
             source.query(&vetted.sql).ok()
         };
         known.entry(key(database, sql)).or_insert_with(fresh).clone()

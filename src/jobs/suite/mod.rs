@@ -25,6 +25,7 @@ pub use summary::{Accuracy, SuiteSummary, SystemSummary};
 use crate::check::evidence::Timing;
 use crate::check::options::Options;
 use crate::check::rules::Rules;
+use crate::engine;
 use crate::jobs::batch;
 use crate::jobs::dataset::manifest::MANIFEST;
 use crate::jobs::dataset::{self, BadLine, Bank, Databases, Defaults, Entry, Origin};
@@ -86,9 +87,9 @@ impl Suite {
         self
     }
 
-    /// Uses one SQLite file for every case.
+    /// Uses one SQLite file, or the live database at a `postgres://` URL, for every case.
     pub fn database(self, path: impl AsRef<Path>) -> Self {
-        self.on(Databases::One(Origin::File(path.as_ref().to_owned())))
+        self.on(Databases::One(Origin::at(path.as_ref().to_owned())))
     }
 
     /// Uses one SQL script for every case.
@@ -96,7 +97,7 @@ impl Suite {
         self.on(Databases::One(Origin::ScriptFile(path.as_ref().to_owned())))
     }
 
-    /// Looks up each case's `db_id` as `ID/ID.sqlite` or `ID.sqlite` in a folder.
+    /// Looks up each case's `db_id` as `ID/ID.sqlite` or `ID.sqlite` in a folder. On a server, the ending is `.sql`.
     pub fn database_dir(self, path: impl AsRef<Path>) -> Self {
         self.on(Databases::Folder(path.as_ref().to_owned()))
     }
@@ -125,6 +126,7 @@ impl Suite {
 
     /// Checks every case. A bad line is listed in the report, and the other cases still run.
     pub fn run(&self) -> Result<SuiteReport> {
+        let _servers = engine::keep_servers();
         self.plan()?.run(Vec::new(), &|_| ControlFlow::Continue(())).map(|(report, _)| report)
     }
 
@@ -139,18 +141,24 @@ impl Suite {
 
     pub(crate) fn plan(&self) -> Result<Plan> {
         let (start, defaults) = (Instant::now(), &self.defaults);
-        defaults.databases.vet(&defaults.rules, &defaults.options)?;
-        let (mut entries, mut bad_lines) = match &self.predictions {
-            Some(files) => dataset::read_audit(&dataset::read_questions(&self.file)?, files, defaults)?,
-            None => dataset::read_cases(&self.file, defaults)?,
+        let read = match &self.predictions {
+            Some(files) => dataset::read_questions(&self.file)
+                .and_then(|gold| dataset::read_audit(&gold, files, defaults)),
+            None => dataset::read_cases(&self.file, defaults),
         };
+        let engines = read
+            .iter()
+            .flat_map(|(entries, _)| entries)
+            .map(|entry| entry.options.engine)
+            .unique()
+            .collect_vec();
+        let engine = engines.iter().copied().exactly_one().unwrap_or(defaults.options.engine);
+        defaults.databases.vet(&defaults.rules, &defaults.options.clone().engine(engine))?;
+        let (mut entries, mut bad_lines) = read?;
         let denied = entries.iter().flat_map(|entry| entry.options.deny.clone()).unique().collect_vec();
-        dataset::check_denied(
-            &denied,
-            entries.iter().map(|entry| &entry.origin).unique(),
-            &defaults.options,
-        )?;
-        let mut warnings = repeated_ids(&entries);
+        let origins = entries.iter().map(|entry| (&entry.origin, &entry.options));
+        dataset::check_denied(&denied, origins.unique_by(|(origin, options)| (*origin, options.engine)))?;
+        let mut warnings = [repeated_ids(&entries), unknown_engines(&entries)].concat();
         if let Some(folder) = &self.bank {
             warnings.extend(Bank::open(folder)?.0.supply(folder, &mut entries)?);
         }
@@ -207,4 +215,18 @@ fn repeated_ids(entries: &[Entry]) -> Vec<String> {
         })
     });
     repeated.collect()
+}
+
+fn unknown_engines(entries: &[Entry]) -> Vec<String> {
+    let named = entries
+        .iter()
+        .filter_map(|entry| Some((entry, entry.case.metadata.get("engine").filter(|own| !own.is_null())?)));
+    let warning = |(entry, name): (&Entry, _)| {
+        format!(
+            "line {} has the engine {name}, which is not known; it stays metadata, and {} runs the case",
+            entry.line,
+            entry.options.engine.title()
+        )
+    };
+    named.unique_by(|(_, name)| name.to_string()).map(warning).collect()
 }

@@ -97,11 +97,11 @@ impl Run {
         inputs.extend(databases.filter_map(|origin| Input::of("database", origin.path()?).ok()));
         let mut hasher = Sha256::new();
         let mut add = |text: &str| hasher.update(format!("{}:{text}", text.len()));
-        [env!("CARGO_PKG_VERSION"), engine::sqlite_version()].into_iter().for_each(&mut add);
+        [env!("CARGO_PKG_VERSION"), engine::sqlite::version()].into_iter().for_each(&mut add);
         for Entry { case, options, system, .. } in entries {
             add(&serde_json::to_string(&(options, system))
                 .map_err(|error| Error::Internal(error.to_string()))?);
-            let (constraints, assertions) = case.rules.as_text();
+            let (constraints, assertions) = case.rules.as_text(options.engine.dialect());
             constraints.iter().chain(&assertions).for_each(|text| add(text));
         }
         Ok(Self { inputs, settings_sha256: hex::encode(hasher.finalize()), shard, complete: true })

@@ -189,7 +189,7 @@ impl<'a> Binder<'a> {
                 Item::Expr(mut value, alias) => {
                     let name = alias.clone().unwrap_or_else(|| match term(&mut value) {
                         Expr::Name(name) => name.column.clone(),
-                        _ => Printer::PLAIN.expr(&value),
+                        _ => Printer::SQLITE.expr(&value),
                     });
                     value.inline_windows(&select.windows);
                     self.expr(&mut value, &names)?;

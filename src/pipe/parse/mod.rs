@@ -116,6 +116,7 @@ impl Parser<'_> {
         };
         Ok(Query::selecting(Select {
             distinct: self.distinct()?,
+            distinct_on: Vec::new(),
             items: self.list(Self::output)?.into_iter().map(item).try_collect()?,
             from: self.after(&["FROM"], Self::joins)?.unwrap_or_default(),
             filter: self.after(&["WHERE"], Self::expr)?,

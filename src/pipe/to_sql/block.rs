@@ -202,7 +202,7 @@ impl Block {
             order,
             limit,
             offset,
-            ..Query::selecting(Select { distinct, items, from, filter, group, having, windows: Vec::new() })
+            ..Query::selecting(Select { distinct, items, from, filter, group, having, ..Select::default() })
         }
     }
 

@@ -44,6 +44,8 @@ fn set_operations(query: &Query) -> Variants<Query> {
             SetOp::Union => &[SetOp::UnionAll, SetOp::Intersect],
             SetOp::Intersect => &[SetOp::Union, SetOp::Except],
             SetOp::UnionAll | SetOp::Except => &[SetOp::Union],
+            SetOp::IntersectAll => &[SetOp::Intersect],
+            SetOp::ExceptAll => &[SetOp::Except],
         };
         variants.extend(others.iter().map(|&other| edited(query, |copy| copy.rest[at].0 = other)));
         variants.push(edited(query, |copy| drop(copy.rest.remove(at))));

@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::sql::closure::Catalog;
 use crate::sql::query::{self, Printer};
-use crate::sql::tokens;
 use crate::support::json_names::display_as_in_json;
 
 /// Each mistake is a copy of the whole query, so the work grows with the square of its length.
@@ -65,14 +64,15 @@ pub fn of(
     sql: &str,
     is_prepared: impl Fn(&str) -> bool,
 ) -> Result<Vec<Mistake>, String> {
-    if tokens::scan(sql).count() > TOKEN_LIMIT {
+    let (dialect, printer) = (catalog.dialect(), Printer::of(catalog.dialect()));
+    if dialect.scan(sql).count() > TOKEN_LIMIT {
         return Err(format!("it is longer than {TOKEN_LIMIT} tokens"));
     }
-    let tree = query::parse(sql).ok_or("its structure could not be read")?;
-    let own = Printer::PLAIN.query(&tree);
+    let tree = query::parse_in(dialect, sql).ok_or("its structure could not be read")?;
+    let own = printer.query(&tree);
     let mut mistakes = clauses::of_query(catalog, &tree)
         .into_iter()
-        .map(|(kind, tree)| Mistake { kind, sql: Printer::PLAIN.query(&tree) })
+        .map(|(kind, tree)| Mistake { kind, sql: printer.query(&tree) })
         .unique_by(|mistake| mistake.sql.clone())
         .filter(|mistake| mistake.sql != own && is_prepared(&mistake.sql))
         .collect_vec();

@@ -3,9 +3,11 @@
 //! The user's own text is what runs. Trees only guide the search and explain its findings, so a query
 //! that does not parse here is still checked.
 
-mod dialect;
+pub mod choices;
+mod familiar;
 pub mod google;
 pub mod instruments;
+pub mod level;
 mod lower;
 mod model;
 mod named_windows;
@@ -18,7 +20,7 @@ pub mod variants;
 mod walk;
 pub mod watch;
 
-pub use lower::parse;
+pub use lower::{parse, parse_in};
 pub use model::{Atom, Clause, Formula, Model, Part, is_tally};
 pub use print::Printer;
 pub use tree::{Binary, Call, Expr, Op, Slot};

@@ -8,6 +8,7 @@ use super::print::Printer;
 use super::tree::{Binary, Expr, Op, Query, Slot};
 use crate::data::state::ColumnId;
 use crate::data::value::Value;
+use crate::sql::dialect::Dialect;
 
 /// What must hold for a row to come out. It is an approximation: aggregates see groups of one row.
 #[derive(Clone, Debug)]
@@ -88,6 +89,7 @@ pub struct Part {
 
 #[derive(Debug, Default)]
 pub struct Model {
+    pub dialect: Dialect,
     /// With their predicates marked. `None` for a query that did not parse.
     pub trees: [Option<Query>; 2],
     /// The text of each marked predicate, the reference's first.
@@ -124,6 +126,10 @@ impl Model {
         }
     }
 
+    pub fn printer(&self) -> Printer<'static> {
+        Printer::of(self.dialect)
+    }
+
     pub fn column_of(&self, slot: Slot) -> ColumnId {
         ColumnId { table: self.instances[slot.instance], column: slot.column }
     }
@@ -134,7 +140,7 @@ impl Model {
             let ColumnId { table, column } = self.column_of(slot);
             format!("t{table}.c{column}")
         };
-        let printer = Printer { cell: &cell, ..Printer::PLAIN };
+        let printer = Printer { cell: &cell, ..self.printer() };
         match expr.as_comparison() {
             Some((op @ (Binary::Equal | Binary::NotEqual), left, right)) => {
                 let (left, right) = (printer.expr(left), printer.expr(right));
@@ -202,6 +208,7 @@ pub(super) fn flattened(expr: &Expr) -> Expr {
                 let counts_rows =
                     ["count", "ntile"].contains(&call.name.as_str()) || call.arguments.is_empty();
                 match call.arguments.drain(..).next() {
+                    _ if call.is_within_group => call.order.swap_remove(0).key,
                     Some(flag) if call.name == "sum" && is_flag(&flag) => tally(flag),
                     Some(argument) if !counts_rows => argument,
                     _ => tally(Expr::integer(1)),
@@ -220,6 +227,7 @@ fn is_flag(expr: &Expr) -> bool {
     let is_constant = |result: &Expr| matches!(result, Expr::Literal(_));
     match expr {
         Expr::Apply(Op::Case { .. }, operands) => operands.iter().rev().take(2).all(is_constant),
+        Expr::Apply(Op::Cast(_), operand) if operand[0].is_test() => true,
         Expr::Call(call) if call.name == "iif" => call.arguments.iter().skip(1).all(is_constant),
         other => other.is_test() || is_constant(other),
     }

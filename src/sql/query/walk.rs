@@ -82,6 +82,7 @@ impl Select {
             .chain(&self.filter)
             .chain(&self.group)
             .chain(&self.having)
+            .chain(&self.distinct_on)
             .for_each(|expr| expr.visit(visitor));
     }
 }

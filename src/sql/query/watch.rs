@@ -2,14 +2,16 @@
 
 use super::instruments::SEEN;
 use super::print::Printer;
-use super::tree::{Binary, Constraint, Core, Editor, Expr, Join, Op, Query, Select};
+use super::tree::{Binary, Constraint, Core, Editor, Expr, Join, JoinKind, Op, Query, Select};
+use crate::sql::dialect::Dialect;
 
 /// Numbers each predicate of `query`, going on from those already in `texts`, and adds its text there.
-pub fn mark_predicates(query: &mut Query, texts: &mut Vec<String>) {
-    query.edit(&mut Marker { texts });
+pub fn mark_predicates(dialect: Dialect, query: &mut Query, texts: &mut Vec<String>) {
+    query.edit(&mut Marker { dialect, texts });
 }
 
 struct Marker<'a> {
+    dialect: Dialect,
     texts: &'a mut Vec<String>,
 }
 
@@ -23,7 +25,7 @@ impl Marker<'_> {
         };
         // A full-text MATCH only works where the planner can see it.
         if expr.any(varies) && !matches!(expr, Expr::Apply(Op::Mark(_) | Op::Pattern("MATCH"), _)) {
-            self.texts.push(Printer::PLAIN.expr(expr));
+            self.texts.push(Printer::of(self.dialect).expr(expr));
             let predicate = std::mem::replace(expr, Expr::integer(0));
             *expr = Expr::Apply(Op::Mark(self.texts.len() - 1), vec![predicate]);
         }
@@ -48,7 +50,12 @@ impl Editor for Marker<'_> {
     }
 
     fn join(&mut self, join: &mut Join) {
-        if let Constraint::On(condition) = &mut join.constraint {
+        // PostgreSQL joins in full only on equalities that its planner can see.
+        if let (Dialect::Postgres, JoinKind::Full, Constraint::On(condition)) =
+            (self.dialect, join.kind, &mut join.constraint)
+        {
+            unmark_equalities(condition);
+        } else if let Constraint::On(condition) = &mut join.constraint {
             self.mark_leaves(condition);
         }
     }
@@ -58,11 +65,25 @@ impl Editor for Marker<'_> {
     }
 }
 
+fn unmark_equalities(condition: &mut Expr) {
+    match condition {
+        Expr::Apply(Op::Binary(Binary::And), sides) => sides.iter_mut().for_each(unmark_equalities),
+        _ if matches!(condition.as_comparison(), Some((Binary::Equal, ..))) => {
+            *condition = condition.unmarked().clone()
+        }
+        _ => {}
+    }
+}
+
 impl Expr {
     /// Whether its operator gives a truth value, other than by combining truth values.
     pub fn is_test(&self) -> bool {
         match self {
             Self::Apply(Op::Binary(op), _) => op.is_comparison(),
+            Self::Apply(Op::Operator(words), _) => {
+                let tests = ["@>", "<@", "&&", "?", "?|", "?&", "@@", "@?", "^@", "-|-", "OVERLAPS"];
+                tests.contains(&words.as_str()) || words.ends_with(" ANY") || words.ends_with(" ALL")
+            }
             Self::Apply(Op::Between | Op::InList | Op::Pattern(_), _) | Self::Exists(_) | Self::In(..) => {
                 true
             }
@@ -72,8 +93,8 @@ impl Expr {
 }
 
 /// The query with each marked predicate reporting to the sandbox.
-pub fn watched(query: &Query) -> String {
-    struct Reporter;
+pub fn watched(dialect: Dialect, query: &Query) -> String {
+    struct Reporter(Dialect);
     impl Editor for Reporter {
         fn expr(&mut self, expr: &mut Expr) {
             let Expr::Apply(Op::Mark(number), _) = *expr else { return };
@@ -81,27 +102,33 @@ pub fn watched(query: &Query) -> String {
             // Repeating a side that is itself watched would double the text at each level.
             let is_watched = |part: &Expr| match part {
                 Expr::Call(call) => call.name == SEEN,
-                Expr::Scalar(query) => Printer::PLAIN.query(query).matches(SEEN).count() > 4,
+                Expr::Scalar(query) => Printer::of(self.0).query(query).matches(SEEN).count() > 4,
                 _ => false,
             };
             if let Some((_, left, right)) = expr.as_comparison().filter(|_| !expr.any(is_watched)) {
-                arguments.extend([left.clone(), right.clone()]);
+                // A server's function has one type for each argument.
+                let as_text = |side: &Expr| Expr::Apply(Op::Cast("text".to_owned()), vec![side.clone()]);
+                arguments.extend([left, right].map(if self.0 == Dialect::Sqlite {
+                    Expr::clone
+                } else {
+                    as_text
+                }));
             }
             *expr = Expr::call(SEEN, arguments);
         }
     }
     let mut copy = query.clone();
-    copy.edit(&mut Reporter);
-    Printer::PLAIN.query(&copy)
+    copy.edit(&mut Reporter(dialect));
+    Printer::of(dialect).query(&copy)
 }
 
 /// For each arm of the query, a query that has a row whenever one passes that arm's joins and filters.
-pub fn passage_probes(query: &Query) -> Vec<String> {
+pub fn passage_probes(dialect: Dialect, query: &Query) -> Vec<String> {
     let probe = |core: &Core| {
         let Core::Select(select) = core else { return None };
         let mut select = select.clone();
         if select.is_one_group() {
-            let counted = Expr::call("count", Vec::new());
+            let counted = Expr::binary(Binary::Greater, Expr::call("count", Vec::new()), Expr::integer(0));
             select.having = select
                 .having
                 .take()
@@ -115,7 +142,7 @@ pub fn passage_probes(query: &Query) -> Vec<String> {
             limit: Some(Expr::integer(1)),
             ..Query::of(Core::Select(select))
         };
-        has_source.then(|| Printer::PLAIN.query(&probe))
+        has_source.then(|| Printer::of(dialect).query(&probe))
     };
     query.cores().filter_map(probe).collect()
 }

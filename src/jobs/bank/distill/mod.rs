@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::mistakes::{self, GoldMistakes, MISTAKES_FILE, MistakeRecord};
-use super::trial;
 use super::world::World;
 use crate::check::options::Options;
 use crate::check::oracle::Problem;
@@ -110,18 +109,21 @@ fn batches(questions: &[Question], defaults: &Defaults) -> Result<(Vec<Batch>, V
             db_id: question.db_id.clone(),
             skipped: None,
             now: options.instant()?.to_string(),
-            comparison: setup::blank_report(&Case::new(&gold_sql, &gold_sql), &options)?.comparison,
+            comparison: setup::comparison(
+                options.engine.dialect(),
+                &Case::new(&gold_sql, &gold_sql),
+                &options,
+            ),
             gold_sql,
             mistakes: Vec::new(),
         };
-        let origin =
-            match question.sql.clone().and_then(|_| defaults.databases.origin(question.db_id.as_deref())) {
-                Ok(origin) => origin,
-                Err(cause) => {
-                    skipped.push(GoldMistakes { skipped: Some(cause), ..record });
-                    continue;
-                }
-            };
+        let origin = match question.sql.clone().and_then(|_| defaults.origin(question)) {
+            Ok(origin) => origin,
+            Err(cause) => {
+                skipped.push(GoldMistakes { skipped: Some(cause), ..record });
+                continue;
+            }
+        };
         let db_id = record.db_id.insert(origin.name().unwrap_or_default());
         let (_, golds) = by_database.entry(db_id.clone()).or_insert((origin, Vec::new()));
         match golds.iter_mut().find(|gold| gold.record.gold_sql == record.gold_sql && gold.options == options)
@@ -146,10 +148,10 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
     for Gold { record, options } in &batch.golds {
         let alone = Case::new(&record.gold_sql, &record.gold_sql).rules(defaults.rules.clone());
         let as_written = options.clone().compare(Compare::Strict);
-        let made = trial::problem(&source, &alone, &as_written)?.map_err(|error| error.message).and_then(
+        let made = setup::problem(&source, &alone, &as_written)?.map_err(|error| error.message).and_then(
             |problem| {
                 screen::admit(&source, &problem, options)?;
-                mutants::of(&*source, &problem.queries[0].sql, |text| source.vet(text).is_ok())
+                mutants::of(&**source, &problem.queries[0].sql, |text| source.vet(text).is_ok())
             },
         );
         records.push(GoldMistakes { skipped: made.as_ref().err().cloned(), ..record.clone() });
@@ -163,7 +165,7 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
         let (options, known) = (&batch.golds[at].options, problems.len());
         let mut kinds = Vec::new();
         for (_, kind, case) in own {
-            if let Ok(problem) = trial::problem(&source, case, options)? {
+            if let Ok(problem) = setup::problem(&source, case, options)? {
                 kinds.push(*kind);
                 problems.push(Problem { limits: problem.limits.for_many_runs(), ..problem });
             }
@@ -190,6 +192,6 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
         let own = places.by_ref().take(record.mistakes.len()).collect();
         (record, own)
     };
-    let schema = BankSchema::new(&batch.db_id, &whole.scope, &defaults.rules);
+    let schema = BankSchema::new(&batch.db_id, &whole);
     Ok(Covered { schema, states, golds: records.into_iter().map(with_places).collect() })
 }

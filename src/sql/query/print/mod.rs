@@ -10,23 +10,29 @@ use super::google;
 use super::tree::steps::ANY_VALUE;
 use super::tree::{
     Binary, Call, Constraint, Core, Expr, Item, Join, JoinKind, Name, Op, Query, Select, SetOp, Slot, Sort,
-    Source, Window, level,
+    Source, SourceDetails, Window, level,
 };
 use crate::data::value::Value;
-use crate::sql::tokens::{quote, quote_if_needed};
+use crate::sql::dialect::Dialect;
+use crate::sql::tokens::quote;
 
 #[derive(Clone, Copy)]
 pub struct Printer<'a> {
     /// Writes a resolved column, as something that binds like a name.
     pub cell: &'a dyn Fn(Slot) -> String,
-    /// Whether to quote and group as GoogleSQL does, and not as SQLite.
+    pub dialect: Dialect,
+    /// Whether to quote and group as GoogleSQL does, and not as the dialect.
     pub is_google: bool,
 }
 
 impl Printer<'static> {
+    pub const SQLITE: Self = Self::of(Dialect::Sqlite);
+    pub const GOOGLE: Self = Self { is_google: true, ..Self::SQLITE };
+
     /// For trees whose names are not resolved.
-    pub const PLAIN: Self = Self { cell: &|_| "NULL".to_owned(), is_google: false };
-    pub const GOOGLE: Self = Self { is_google: true, ..Self::PLAIN };
+    pub const fn of(dialect: Dialect) -> Self {
+        Self { cell: &|_| "NULL".to_owned(), dialect, is_google: false }
+    }
 }
 
 pub(super) fn introduced(words: &str, text: String) -> String {
@@ -40,6 +46,8 @@ impl SetOp {
             Self::UnionAll => "UNION ALL",
             Self::Intersect => "INTERSECT",
             Self::Except => "EXCEPT",
+            Self::IntersectAll => "INTERSECT ALL",
+            Self::ExceptAll => "EXCEPT ALL",
         }
     }
 }
@@ -57,8 +65,12 @@ impl JoinKind {
 }
 
 impl Printer<'_> {
+    fn is_postgres(self) -> bool {
+        self.dialect == Dialect::Postgres
+    }
+
     pub(super) fn name(self, name: &str) -> Cow<'_, str> {
-        if self.is_google { google::quote_if_needed(name) } else { quote_if_needed(name) }
+        if self.is_google { google::quote_if_needed(name) } else { self.dialect.name(name) }
     }
 
     pub(super) fn names(self, names: &[String]) -> String {
@@ -79,25 +91,35 @@ impl Printer<'_> {
 
     pub fn query(self, query: &Query) -> String {
         let mut text = String::new();
+        let is_recursive = self.is_postgres() && query.with.iter().any(|cte| cte.is_recursive);
+        let with = if is_recursive { "WITH RECURSIVE" } else { "WITH" };
         for (at, cte) in query.with.iter().enumerate() {
             let columns = if cte.columns.is_empty() {
                 String::new()
             } else {
                 format!("({})", self.names(&cte.columns))
             };
-            let (before, name) = (if at == 0 { "WITH" } else { "," }, self.name(&cte.name));
+            let (before, name) = (if at == 0 { with } else { "," }, self.name(&cte.name));
             text += &format!("{before} {name}{columns} AS ({}) ", self.query(&cte.query));
         }
-        text += &self.core(&query.first);
-        for (op, core) in &query.rest {
+        let with = std::mem::replace(&mut text, self.core(&query.first));
+        for (at, (op, core)) in query.rest.iter().enumerate() {
+            // There, INTERSECT binds more tightly than what comes before it.
+            if self.is_postgres() && at > 0 && matches!(op, SetOp::Intersect | SetOp::IntersectAll) {
+                text = format!("({text})");
+            }
             text += &introduced(op.words(), self.core(core));
         }
-        text + &introduced("ORDER BY", self.sorts(&query.order)) + &self.limit(query)
+        with + &text + &introduced("ORDER BY", self.sorts(&query.order)) + &self.limit(query)
     }
 
     pub fn limit(self, query: &Query) -> String {
-        introduced("LIMIT", self.list(query.limit.as_slice()))
-            + &introduced("OFFSET", self.list(query.offset.as_slice()))
+        let (limit, offset) =
+            (self.list(query.limit.as_slice()), introduced("OFFSET", self.list(query.offset.as_slice())));
+        match query.keeps_ties {
+            true => format!("{offset} FETCH FIRST ({limit}) ROWS WITH TIES"),
+            false => introduced("LIMIT", limit) + &offset,
+        }
     }
 
     fn core(self, core: &Core) -> String {
@@ -132,25 +154,29 @@ impl Printer<'_> {
             Item::All(Some(table)) => format!("{}.*", self.name(table)),
             Item::Expr(expr, alias) => self.aliased(self.expr(expr), alias),
         };
-        format!(
-            "SELECT {}{}",
-            if select.distinct { "DISTINCT " } else { "" },
-            select.items.iter().map(item).join(", ")
-        )
+        let distinct = match &select.distinct_on[..] {
+            [] => if select.distinct { "DISTINCT " } else { "" }.to_owned(),
+            keys => format!("DISTINCT ON ({}) ", self.list(keys)),
+        };
+        format!("SELECT {distinct}{}", select.items.iter().map(item).join(", "))
     }
 
     pub fn joins(self, joins: &[Join]) -> String {
         let joined = |(at, join): (usize, &Join)| match (join.kind, &join.constraint) {
-            _ if at == 0 => self.source(join),
-            (JoinKind::Comma, Constraint::None) => format!(", {}", self.source(join)),
-            (kind, Constraint::Natural) => format!(" NATURAL {} {}", kind.words(), self.source(join)),
-            (kind, _) => format!(" {} {}", kind.words(), self.source(join)),
+            _ if at == 0 => self.source(at, join),
+            (JoinKind::Comma, Constraint::None) => format!(", {}", self.source(at, join)),
+            (JoinKind::Inner, Constraint::None) if self.is_postgres() => {
+                format!(" CROSS JOIN {}", self.source(at, join))
+            }
+            (kind, Constraint::Natural) => format!(" NATURAL {} {}", kind.words(), self.source(at, join)),
+            (kind, _) => format!(" {} {}", kind.words(), self.source(at, join)),
         };
         joins.iter().enumerate().map(joined).collect()
     }
 
-    /// A source with its alias and its condition.
-    pub(super) fn source(self, join: &Join) -> String {
+    /// A source with its alias and its condition. `at` is its position in its clause.
+    pub(super) fn source(self, at: usize, join: &Join) -> String {
+        let SourceDetails { schema, columns, is_lateral, has_ordinality } = &join.details;
         let source = match &join.source {
             Source::Table(name) => self.name(name).into_owned(),
             Source::Function(name, arguments) => {
@@ -164,7 +190,16 @@ impl Printer<'_> {
             Constraint::Using(columns) => format!(" USING ({})", self.names(columns)),
             Constraint::None | Constraint::Natural => String::new(),
         };
-        self.aliased(source, &join.alias) + &constraint
+        let before = match schema {
+            Some(schema) => format!("{}.", self.name(schema)),
+            None => if *is_lateral { "LATERAL " } else { "" }.to_owned(),
+        };
+        // Before version 16, PostgreSQL wants a name for each subquery.
+        let needs_alias = self.is_postgres() && matches!(join.source, Source::Query(_));
+        let alias = join.alias.clone().or_else(|| needs_alias.then(|| format!("subquery_{at}")));
+        let source = before + &source + if *has_ordinality { " WITH ORDINALITY" } else { "" };
+        let columns = if columns.is_empty() { String::new() } else { format!(" ({})", self.names(columns)) };
+        self.aliased(source, &alias) + &columns + &constraint
     }
 
     pub fn sorts(self, sorts: &[Sort]) -> String {
@@ -219,6 +254,7 @@ impl Printer<'_> {
                 return (format!("{subject} {not}IN {}", self.subquery(query)), level::EQUALITY);
             }
             Expr::Literal(value) if self.is_google => google::literal(value),
+            Expr::Literal(value) if self.is_postgres() => self.dialect.literal(value),
             // Unlike the CAST that `Value` writes for odd text, a string literal has no affinity.
             Expr::Literal(value @ Value::Text(_)) => value
                 .as_str()
@@ -243,7 +279,9 @@ impl Printer<'_> {
             (format!("{} {not}{words} {rest}", first(self.comparable())), level::EQUALITY)
         };
         match op {
-            Op::Binary(op) if self.is_google => self.google_binary(*op, &operands[0], &operands[1]),
+            Op::Binary(op) if self.is_google || self.is_postgres() => {
+                self.standard_binary(*op, &operands[0], &operands[1])
+            }
             Op::Collate(name) if self.is_google => {
                 (format!("COLLATE({}, {})", first(0), google::literal(&Value::text(name))), level::ATOM)
             }
@@ -252,6 +290,7 @@ impl Printer<'_> {
                 (format!("{} {} {right}", first(op.level()), op.symbol()), op.level())
             }
             Op::Not => match operands[0].unmarked() {
+                Expr::Apply(Op::Pattern("~" | "~*"), _) => (format!("NOT {}", first(level::NOT)), level::NOT),
                 test @ (Expr::In(..) | Expr::Apply(Op::InList | Op::Between | Op::Pattern(_), _)) => {
                     self.bound(test, "NOT ")
                 }
@@ -259,6 +298,9 @@ impl Printer<'_> {
             },
             Op::Prefix(sign) => (format!("{sign}{}", first(level::ATOM)), level::PREFIX),
             Op::Between => tested("BETWEEN", " AND "),
+            Op::Pattern(word @ ("~" | "~*")) => {
+                self.applied(&Op::Operator((*word).to_owned()), operands, not)
+            }
             Op::Pattern(word) => tested(word, " ESCAPE "),
             Op::InList => (
                 format!("{} {not}IN ({})", first(self.comparable()), self.list(&operands[1..])),
@@ -270,17 +312,24 @@ impl Printer<'_> {
             }
             Op::Case { has_subject } => (self.case(*has_subject, operands), level::ATOM),
             Op::Row => (format!("({})", self.list(operands)), level::ATOM),
+            Op::Operator(words) => {
+                let is_quantified = words.ends_with(" ANY") || words.ends_with(" ALL");
+                let right = self.operand(&operands[1], if is_quantified { u8::MAX } else { level::ATOM });
+                (format!("{} {words} {right}", first(level::ATOM)), level::EQUALITY)
+            }
+            Op::Array => (format!("ARRAY[{}]", self.list(operands)), level::ATOM),
+            Op::Subscript => (format!("({})[{}]", first(0), self.expr(&operands[1])), level::ATOM),
             Op::Mark(_) | Op::Tally => self.bound(&operands[0], not),
         }
     }
 
-    /// What may stand left of a comparison. GoogleSQL's comparisons do not chain.
+    /// What may stand left of a comparison. Only SQLite's comparisons chain.
     fn comparable(self) -> u8 {
-        if self.is_google { level::BITWISE } else { level::EQUALITY }
+        if self.is_google || self.is_postgres() { level::BITWISE } else { level::EQUALITY }
     }
 
     /// The dialects rank `||` and the bitwise operators differently, so these are never mixed with others.
-    fn google_binary(self, op: Binary, left: &Expr, right: &Expr) -> (String, u8) {
+    fn standard_binary(self, op: Binary, left: &Expr, right: &Expr) -> (String, u8) {
         let is_chain = matches!(left, Expr::Apply(Op::Binary(inner), _) if *inner == op);
         let (least_left, least_right, binding) = match op.level() {
             level::CONCAT | level::BITWISE => {
@@ -294,7 +343,7 @@ impl Printer<'_> {
         let symbol = match op {
             Binary::Is if !is_plain_test => "IS NOT DISTINCT FROM",
             Binary::IsNot if !is_plain_test => "IS DISTINCT FROM",
-            Binary::NotEqual => "!=",
+            Binary::NotEqual if self.is_google => "!=",
             _ => op.symbol(),
         };
         (format!("{} {symbol} {}", self.operand(left, least_left), self.operand(right, least_right)), binding)
@@ -303,7 +352,7 @@ impl Printer<'_> {
     fn column(self, name: &Name) -> String {
         let table = name.table.as_ref().map(|table| format!("{}.", self.name(table))).unwrap_or_default();
         match name.quote {
-            _ if self.is_google => table + &self.name(&name.column),
+            _ if self.is_google || self.is_postgres() => table + &self.name(&name.column),
             None => table + &name.column,
             Some('"') => table + &quote(&name.column),
             Some(_) => format!("{table}`{}`", name.column.replace('`', "``")),
@@ -345,8 +394,18 @@ impl Printer<'_> {
                     introduced("WHERE", filter)
                 )
             }
-            _ if filter.is_empty() => format!("{}({arguments}{order})", call.name),
-            _ => format!("{}({arguments}{order}) FILTER (WHERE {filter})", call.name),
+            _ => {
+                let whole = match &call.arguments[..] {
+                    [Expr::Literal(field), date] if self.is_postgres() && call.name == "extract" => {
+                        format!("extract({} FROM {})", self.dialect.literal(field), self.expr(date))
+                    }
+                    _ if call.is_within_group => {
+                        format!("{}({arguments}) WITHIN GROUP ({})", call.name, order.trim_start())
+                    }
+                    _ => format!("{}({arguments}{order})", call.name),
+                };
+                if filter.is_empty() { whole } else { format!("{whole} FILTER (WHERE {filter})") }
+            }
         };
         text.extend(call.over.iter().map(|window| match window {
             // Only a bare name may refer to a window that has a frame.
@@ -362,7 +421,7 @@ impl Printer<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sql::query::lower::{parse, parse_condition};
+    use crate::sql::query::lower::{parse, parse_condition, parse_in};
 
     #[test]
     fn operators_group_as_in_sqlite() {
@@ -380,7 +439,27 @@ mod tests {
             ("0x10", "16"),
         ];
         for (written, grouped) in cases {
-            assert_eq!(parse_condition(written).unwrap(), parse_condition(grouped).unwrap(), "{written}");
+            assert_eq!(
+                parse_condition(Dialect::Sqlite, written).unwrap(),
+                parse_condition(Dialect::Sqlite, grouped).unwrap(),
+                "{written}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_postgres_adds_is_printed_as_it_was_read() {
+        let queries = [
+            "SELECT DISTINCT ON (a) \"B\", (c)[1], d #>> '{e}' FROM s.t AS u (a), LATERAL (SELECT 1) AS l WHERE a > ALL (b)",
+            "WITH RECURSIVE w AS (SELECT 1) (SELECT 1 UNION SELECT 2) INTERSECT ALL SELECT 3 ORDER BY 1",
+            "SELECT mode() WITHIN GROUP (ORDER BY a), extract('year' FROM b), (a || b) + 1 FROM t GROUP BY rollup((a, b))",
+            "SELECT NOT a ~ 'x', a IS DISTINCT FROM b, (a = b) IS TRUE FROM unnest(ARRAY[1]) WITH ORDINALITY AS u",
+        ];
+        for sql in queries {
+            assert_eq!(
+                Printer::of(Dialect::Postgres).query(&parse_in(Dialect::Postgres, sql).expect(sql)),
+                sql
+            );
         }
     }
 
@@ -394,7 +473,7 @@ mod tests {
             "SELECT CASE a WHEN 1 THEN 2 END, t.* FROM t LEFT JOIN (u NATURAL JOIN v) USING (k), json_each(a) AS j",
         ];
         for sql in queries {
-            assert_eq!(Printer::PLAIN.query(&parse(sql).expect(sql)), sql);
+            assert_eq!(Printer::SQLITE.query(&parse(sql).expect(sql)), sql);
         }
     }
 }

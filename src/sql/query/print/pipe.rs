@@ -47,7 +47,7 @@ impl Printer<'_> {
                     + &introduced("GROUP BY", list(keys))
             }
             Step::Distinct => "DISTINCT".to_owned(),
-            Step::Join(join) => format!("{} {}", join.kind.words(), self.source(join)),
+            Step::Join(join) => format!("{} {}", join.kind.words(), self.source(0, join)),
             Step::OrderBy(sorts) => format!("ORDER BY {}", self.sorts(sorts)),
             Step::Limit(limit, offset) => {
                 format!("LIMIT {}{}", self.expr(limit), introduced("OFFSET", self.list(offset.as_slice())))

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{Names, Resolver, UNKNOWN, either, exists};
+use crate::data::schema::Kind;
 use crate::data::value::Value;
-use crate::sql::query::Printer;
 use crate::sql::query::model::{Atom, Clause, Formula, flattened, is_tally};
 use crate::sql::query::tree::{Binary, Call, Expr, Name, Op, Window};
 
@@ -19,6 +19,7 @@ impl Resolver<'_> {
         condition: &Expr,
         names: &Names<'_>,
     ) -> Vec<Formula> {
+        let printer = self.model.printer();
         let resolve = |conjunct: &Expr| {
             let first_atom = self.model.atoms.len();
             let formula = self.condition(conjunct, names);
@@ -27,7 +28,7 @@ impl Resolver<'_> {
                 shape(conjunct),
                 self.model.atoms[first_atom..].iter().map(|atom| &atom.key).join("; ")
             );
-            self.note_part(clause, key, || format!("{word} {}", Printer::PLAIN.expr(conjunct)));
+            self.note_part(clause, key, || format!("{word} {}", printer.expr(conjunct)));
             formula
         };
         condition.conjuncts().into_iter().map(resolve).collect()
@@ -55,7 +56,17 @@ impl Resolver<'_> {
                 exists(relation.needs)
             }
             test => {
-                let resolved = self.operands(test, names, &mut needs);
+                let resolved = match self.operands(test, names, &mut needs) {
+                    // The one row of a subquery stands for them all.
+                    Expr::Apply(Op::Operator(words), sides)
+                        if test.children().last().is_some_and(|listed| listed.subquery().is_some())
+                            && let Some(op) =
+                                words.split_once(' ').and_then(|(op, _)| Binary::spelled(op)) =>
+                    {
+                        Expr::Apply(Op::Binary(op), sides)
+                    }
+                    resolved => resolved,
+                };
                 self.atom(&resolved, mark)
             }
         };
@@ -113,6 +124,12 @@ impl Resolver<'_> {
             *child = self.value(child, names, needs);
         }
         match &resolved {
+            // A server writes out the casts between its types of text, which change nothing.
+            Expr::Apply(Op::Cast(name), operand)
+                if name.eq_ignore_ascii_case("text") && self.is_typed_text(&operand[0]) =>
+            {
+                return operand[0].clone();
+            }
             Expr::Call(call) => self.note_call(call),
             Expr::Apply(Op::Case { has_subject: true }, operands) => {
                 for (when, _) in operands[1..].iter().tuples() {
@@ -124,6 +141,12 @@ impl Resolver<'_> {
             _ => {}
         }
         resolved
+    }
+
+    fn is_typed_text(&self, resolved: &Expr) -> bool {
+        let Expr::Cell(slot) = resolved else { return false };
+        let column = self.scope.column(self.model.column_of(*slot));
+        column.typed.is_some() && column.kind == Kind::Text && column.compares_plainly()
     }
 
     fn note_call(&mut self, call: &Call) {

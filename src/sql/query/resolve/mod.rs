@@ -7,10 +7,10 @@ mod sources;
 use itertools::Itertools;
 
 use super::model::{Clause, Formula, Model, Part, flattened};
-use super::print::Printer;
-use super::tree::{Binary, Core, Cte, Expr, Item, Name, Query, Select, SetOp};
+use super::tree::{Binary, Core, Cte, Expr, Item, Name, Op, Query, Select, SetOp};
 use crate::data::schema::Scope;
 use crate::data::value::Value;
+use crate::sql::dialect::Dialect;
 
 /// Views and CTEs are expanded at each use, which can double the work at each level. Past this, we stop.
 const QUERY_LIMIT: usize = 200;
@@ -59,6 +59,16 @@ pub struct Resolver<'a> {
     /// The CTEs being expanded. Inside its own body, a recursive one stands for its first arm.
     expanding: Vec<String>,
     queries_left: usize,
+}
+
+/// What a result without an alias can be called from outside.
+fn own_name(expr: &Expr) -> &str {
+    match expr {
+        Expr::Name(name) => &name.column,
+        Expr::Call(call) => &call.name,
+        Expr::Apply(Op::Cast(_), operand) => own_name(&operand[0]),
+        _ => "",
+    }
 }
 
 fn exists(needs: Vec<Formula>) -> Formula {
@@ -171,8 +181,8 @@ impl<'a> Resolver<'a> {
             }
             right.needs.extend(alike);
             relation.needs.push(match op {
-                SetOp::Intersect => Formula::All(right.needs),
-                SetOp::Except => Formula::Not(Box::new(exists(right.needs))),
+                SetOp::Intersect | SetOp::IntersectAll => Formula::All(right.needs),
+                SetOp::Except | SetOp::ExceptAll => Formula::Not(Box::new(exists(right.needs))),
                 SetOp::Union | SetOp::UnionAll => either(exists(right.needs)),
             });
         }
@@ -182,7 +192,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn note_limit(&mut self, query: &Query) {
-        let text = Printer::PLAIN.limit(query).trim_start().to_owned();
+        let text = self.model.printer().limit(query).trim_start().to_owned();
         self.note_part(Clause::Limit, text.clone(), || text);
         query.limit.iter().chain(&query.offset).for_each(|size| self.note_size(size));
         if let (Some(Expr::Literal(Value::Integer(limit))), Some(Expr::Literal(Value::Integer(offset)))) =
@@ -194,7 +204,7 @@ impl<'a> Resolver<'a> {
 
     fn core(&mut self, core: &Core, query: &Query, outer: Option<&Names<'_>>) -> Relation {
         let mut names = Names { outer, ..Names::default() };
-        let mut needs = Vec::new();
+        let (mut needs, printer) = (Vec::new(), self.model.printer());
         let select = match core {
             Core::Select(select) => select,
             Core::Pipe(_) => return Relation::default(),
@@ -218,14 +228,16 @@ impl<'a> Resolver<'a> {
         }
         let group = select.group.iter().map(|key| self.key(key, &names, &mut needs)).collect_vec();
         self.note_part(Clause::GroupBy, self.keys_of(&group), || {
-            format!("GROUP BY {}", Printer::PLAIN.list(&select.group))
+            format!("GROUP BY {}", printer.list(&select.group))
         });
+        let picked = select.distinct_on.iter().map(|key| self.key(key, &names, &mut needs)).collect_vec();
+        self.note_part(Clause::Distinct, self.keys_of(&picked), || printer.select_list(select));
         let mut order = String::new();
         for sort in &query.order {
             let key = self.key(&sort.key, &names, &mut needs);
             order += &format!("{} {} {:?},", self.model.key_of(&key), sort.descending, sort.nulls_first);
         }
-        self.note_part(Clause::OrderBy, order, || format!("ORDER BY {}", Printer::PLAIN.sorts(&query.order)));
+        self.note_part(Clause::OrderBy, order, || format!("ORDER BY {}", printer.sorts(&query.order)));
         select.windows.iter().for_each(|(_, window)| self.note_frame(window));
         Relation { columns, needs }
     }
@@ -246,7 +258,8 @@ impl<'a> Resolver<'a> {
                     );
                 }
                 Item::Expr(expr, alias) => {
-                    let own_name = if let Expr::Name(name) = expr { name.column.as_str() } else { "" };
+                    let is_named = self.model.dialect != Dialect::Sqlite || matches!(expr, Expr::Name(_));
+                    let own_name = if is_named { own_name(expr) } else { "" };
                     columns.push((
                         alias.as_deref().unwrap_or(own_name).to_owned(),
                         self.value(expr, names, needs),
@@ -255,7 +268,8 @@ impl<'a> Resolver<'a> {
             }
         }
         let key = self.keys_of(columns.iter().map(|(_, expr)| expr));
-        let text = || Printer::PLAIN.select_list(select);
+        let printer = self.model.printer();
+        let text = || printer.select_list(select);
         let in_aggregate =
             |(_, expr): &(String, Expr)| expr.any(|part| matches!(part, Expr::Call(call) if call.distinct));
         if select.distinct || columns.iter().any(in_aggregate) {

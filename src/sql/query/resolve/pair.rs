@@ -3,23 +3,24 @@
 use super::Resolver;
 use crate::data::schema::Scope;
 use crate::data::value::Value;
+use crate::sql::dialect::Dialect;
 use crate::sql::query::model::{Formula, Model};
 use crate::sql::query::tree::Query;
 use crate::sql::query::{lower, watch};
-use crate::sql::tokens::{self, TokenKind};
+use crate::sql::tokens::TokenKind;
 
 /// A union's arms are resolved one at a time, up to this many.
 const ARM_LIMIT: usize = 8;
 
 impl Model {
-    pub fn new(scope: &Scope, queries: [&str; 2], assertions: &[&str]) -> Self {
-        let mut model = Self::default();
+    pub fn new(dialect: Dialect, scope: &Scope, queries: [&str; 2], assertions: &[&str]) -> Self {
+        let mut model = Self { dialect, ..Self::default() };
         for (side, sql) in queries.into_iter().enumerate() {
             model.reference_predicates = model.predicates.len();
-            let mut tree = lower::parse(sql);
+            let mut tree = lower::parse_in(dialect, sql);
             match &mut tree {
                 Some(tree) => {
-                    watch::mark_predicates(tree, &mut model.predicates);
+                    watch::mark_predicates(dialect, tree, &mut model.predicates);
                     model.add_query(scope, side, tree);
                 }
                 None => model.add_unparsed(scope, side, sql),
@@ -28,18 +29,21 @@ impl Model {
         }
         for (table, scoped) in scope.tables.iter().enumerate() {
             for check in &scoped.table.checks {
-                match lower::parse_condition(check) {
+                match lower::parse_condition(dialect, check) {
                     Some(check) => Resolver::new(scope, &mut model, None, 0).check(table, &check),
                     None => model.add_literals(check),
                 }
             }
-            for condition in scoped.table.unique_conditions().filter_map(lower::parse_condition) {
+            for condition in dialect
+                .unique_conditions(&scoped.table)
+                .filter_map(|sql| lower::parse_condition(dialect, sql))
+            {
                 Resolver::new(scope, &mut model, None, 0).row_condition(table, &condition);
             }
             scoped.table.triggers.iter().for_each(|trigger| model.add_literals(&trigger.sql));
         }
         for sql in assertions {
-            match lower::parse(sql) {
+            match lower::parse_in(dialect, sql) {
                 Some(assertion) => Resolver::new(scope, &mut model, None, 0).assertion(&assertion),
                 None => model.add_literals(sql),
             }
@@ -73,11 +77,13 @@ impl Model {
         self.sizes.extend(counts);
     }
 
-    fn add_literals(&mut self, sql: &str) {
-        self.stray_literals.extend(tokens::scan(sql).filter_map(|token| match token.kind {
+    pub fn add_literals(&mut self, sql: &str) {
+        self.stray_literals.extend(self.dialect.scan(sql).filter_map(|token| match token.kind {
             TokenKind::Number => Value::parse_number(token.text),
             TokenKind::String => Some(Value::text(token.unquoted())),
-            TokenKind::Quoted if token.text.starts_with('"') => Some(Value::text(token.unquoted())),
+            TokenKind::Quoted if self.dialect.takes_names_for_text() && token.text.starts_with('"') => {
+                Some(Value::text(token.unquoted()))
+            }
             _ => None,
         }));
     }

@@ -3,14 +3,13 @@
 use super::{Names, Relation, Resolver, UNKNOWN, find, renamed};
 use crate::data::schema::Storage;
 use crate::data::value::Value;
-use crate::sql::ddl;
+use crate::sql::query::lower;
 use crate::sql::query::model::{Clause, Formula, tally};
-use crate::sql::query::tree::{Binary, Constraint, Expr, Join, JoinKind, Slot, Source};
-use crate::sql::query::{Printer, lower};
+use crate::sql::query::tree::{Binary, Constraint, Cte, Expr, Join, JoinKind, Slot, Source};
 
 impl Resolver<'_> {
     pub(super) fn joins(&mut self, joins: &[Join], names: &mut Names<'_>, needs: &mut Vec<Formula>) {
-        let mut tables = Vec::new();
+        let (mut tables, printer) = (Vec::new(), self.model.printer());
         for join in joins {
             let earlier = names.sources.len();
             let mut own = self.source(join, names);
@@ -32,7 +31,7 @@ impl Resolver<'_> {
             needs.extend(own);
         }
         tables.sort();
-        self.note_part(Clause::From, tables.join(", "), || format!("FROM {}", Printer::PLAIN.joins(joins)));
+        self.note_part(Clause::From, tables.join(", "), || format!("FROM {}", printer.joins(joins)));
     }
 
     fn shared_columns(&mut self, join: &Join, names: &Names<'_>, earlier: usize) -> Vec<Formula> {
@@ -58,26 +57,23 @@ impl Resolver<'_> {
     /// Adds a source's columns to `names`, and returns what its rows need.
     fn source(&mut self, join: &Join, names: &mut Names<'_>) -> Vec<Formula> {
         let (name, relation) = match &join.source {
-            Source::Table(name) => (name.as_str(), self.named(name, names.outer).unwrap_or_default()),
+            Source::Table(name) => {
+                let qualified =
+                    join.details.schema.as_ref().and_then(|schema| self.stored(&format!("{schema}.{name}")));
+                (name.as_str(), qualified.or_else(|| self.named(name, names.outer)).unwrap_or_default())
+            }
+            Source::Query(query) if join.details.is_lateral => ("", self.query(query, Some(names))),
             Source::Query(query) => ("", self.query(query, names.outer)),
             Source::Function(name, arguments) => {
                 let mut needs = Vec::new();
                 let document =
                     arguments.iter().map(|argument| self.value(argument, names, &mut needs)).collect();
-                // The first element stands for them all.
-                let element = Expr::binary(
-                    Binary::JsonText,
-                    Expr::call("json_extract", with_path(document)),
-                    Expr::integer(0),
-                );
-                self.note_value(&element);
-                (
-                    name.as_str(),
-                    Relation {
-                        columns: ["value", "atom"].map(|n| (n.to_owned(), element.clone())).into(),
-                        needs,
-                    },
-                )
+                let (own_names, first) = self.model.dialect.first_row(name, document);
+                self.note_value(&first);
+                let columns =
+                    own_names.into_iter().chain(join.alias.as_deref().filter(|_| own_names[0] == name));
+                let columns = columns.map(|own| (own.to_owned(), first.clone())).collect();
+                (name.as_str(), Relation { columns, needs })
             }
             Source::Nested(joins) => {
                 let mut needs = Vec::new();
@@ -85,12 +81,16 @@ impl Resolver<'_> {
                 return needs;
             }
         };
+        let relation = renamed(relation, &join.details.columns);
         names.sources.push((join.alias.as_deref().unwrap_or(name).to_owned(), relation.columns));
         relation.needs
     }
 
     fn named(&mut self, name: &str, outer: Option<&Names<'_>>) -> Option<Relation> {
-        if let Some(mut cte) = self.ctes.iter().rfind(|cte| cte.name.eq_ignore_ascii_case(name)).cloned() {
+        let is_visible = |cte: &&Cte| cte.is_recursive || !self.expanding.contains(&cte.name);
+        if let Some(mut cte) =
+            self.ctes.iter().filter(is_visible).rfind(|cte| cte.name.eq_ignore_ascii_case(name)).cloned()
+        {
             let depth = self.expanding.iter().filter(|open| **open == cte.name).count();
             if depth > 1 {
                 return None;
@@ -110,9 +110,15 @@ impl Resolver<'_> {
             }
             return Some(relation);
         }
+        self.stored(name)
+    }
+
+    /// A view or a table.
+    fn stored(&mut self, name: &str) -> Option<Relation> {
+        let dialect = self.model.dialect;
         if let Some(view) = self.scope.views.iter().find(|view| view.name.eq_ignore_ascii_case(name)) {
-            let (columns, body) = ddl::view_parts(&view.sql)?;
-            let (query, hidden) = (lower::parse(body)?, std::mem::take(&mut self.ctes));
+            let (columns, body) = dialect.view_parts(&view.sql)?;
+            let (query, hidden) = (lower::parse_in(dialect, body)?, std::mem::take(&mut self.ctes));
             let relation = renamed(self.query(&query, None), &columns);
             self.ctes = hidden;
             return Some(relation);
@@ -141,15 +147,12 @@ impl Resolver<'_> {
         let mut names = Names { sources: vec![(String::new(), columns.collect())], ..Names::default() };
         let mut needs = vec![Formula::Row(instance)];
         for (at, column) in scoped.table.columns.iter().enumerate() {
-            if let Some(expression) = column.generated.as_deref().and_then(lower::parse_condition) {
+            if let Some(expression) =
+                column.generated.as_deref().and_then(|sql| lower::parse_condition(self.model.dialect, sql))
+            {
                 names.sources[0].1[at].1 = self.value(&expression, &names, &mut needs);
             }
         }
         Relation { columns: names.sources.remove(0).1, needs }
     }
-}
-
-fn with_path(mut arguments: Vec<Expr>) -> Vec<Expr> {
-    arguments.resize(2, Expr::Literal(Value::text("$")));
-    arguments
 }

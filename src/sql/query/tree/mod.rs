@@ -1,4 +1,4 @@
-//! A query as SQLite groups it.
+//! A query as its engine groups it.
 
 pub mod steps;
 
@@ -15,6 +15,8 @@ pub struct Query {
     pub order: Vec<Sort>,
     pub limit: Option<Expr>,
     pub offset: Option<Expr>,
+    /// Whether the rows that tie with the last one under the limit come out too.
+    pub keeps_ties: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +34,8 @@ pub enum SetOp {
     UnionAll,
     Intersect,
     Except,
+    IntersectAll,
+    ExceptAll,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +49,7 @@ pub enum Core {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Select {
     pub distinct: bool,
+    pub distinct_on: Vec<Expr>,
     pub items: Vec<Item>,
     pub from: Vec<Join>,
     pub filter: Option<Expr>,
@@ -69,6 +74,17 @@ pub struct Join {
     pub constraint: Constraint,
     /// What its columns' slots call it, once names are resolved.
     pub instance: usize,
+    pub details: SourceDetails,
+}
+
+/// What SQLite's sources lack.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SourceDetails {
+    pub schema: Option<String>,
+    /// New names for its first columns.
+    pub columns: Vec<String>,
+    pub is_lateral: bool,
+    pub has_ordinality: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,7 +187,7 @@ pub enum Op {
     Between,
     /// The subject, then the list.
     InList,
-    /// `LIKE`, `GLOB`, `REGEXP` or `MATCH`: the subject, the pattern and perhaps an escape.
+    /// `LIKE` or its kin, such as `GLOB` and `~`: the subject, the pattern and perhaps an escape.
     Pattern(&'static str),
     Cast(String),
     Collate(String),
@@ -180,6 +196,11 @@ pub enum Op {
         has_subject: bool,
     },
     Row,
+    /// Any other operator between two operands, such as `@>` or `> ALL`.
+    Operator(String),
+    Array,
+    /// An array or a document, and a position in it.
+    Subscript,
     /// Numbers the predicate inside it, so that it can be watched. It prints as that predicate.
     Mark(usize),
     /// Stands for a number of rows, once aggregates are flattened. It prints as its operand.
@@ -194,6 +215,8 @@ pub struct Call {
     pub arguments: Vec<Expr>,
     pub distinct: bool,
     pub order: Vec<Sort>,
+    /// Whether the order is that of WITHIN GROUP.
+    pub is_within_group: bool,
     pub filter: Option<Expr>,
     pub over: Option<Window>,
 }
@@ -203,7 +226,13 @@ impl Call {
         match self.name.as_str() {
             "min" | "max" => self.arguments.len() == 1,
             "count" | "sum" | "total" | "avg" | "group_concat" | "string_agg" => true,
-            name => name.contains("_group_") || name.starts_with("percentile") || name == "median",
+            "bool_and" | "bool_or" | "every" | "median" | "mode" | "corr" | "variance" => true,
+            name => {
+                let families = ["percentile", "stddev", "var_", "covar_", "regr_"];
+                name.contains("_group_")
+                    || name.ends_with("_agg")
+                    || families.iter().any(|own| name.starts_with(own))
+            }
         }
     }
 }
@@ -366,7 +395,15 @@ pub trait Editor {
 
 impl Query {
     pub fn of(core: Core) -> Self {
-        Self { with: Vec::new(), first: core, rest: Vec::new(), order: Vec::new(), limit: None, offset: None }
+        Self {
+            with: Vec::new(),
+            first: core,
+            rest: Vec::new(),
+            order: Vec::new(),
+            limit: None,
+            offset: None,
+            keeps_ties: false,
+        }
     }
 
     pub fn selecting(select: Select) -> Self {
@@ -410,6 +447,7 @@ impl Select {
         self.from.iter_mut().for_each(|join| join.edit(editor));
         let windows = self.windows.iter_mut().flat_map(|(_, window)| window.keys_mut());
         let rest = self.filter.iter_mut().chain(&mut self.group).chain(&mut self.having).chain(windows);
+        let rest = rest.chain(&mut self.distinct_on);
         rest.for_each(|expr| expr.edit(editor));
         editor.select(self);
     }
@@ -423,7 +461,14 @@ impl Select {
 
 impl Join {
     pub fn of(source: Source, alias: Option<String>) -> Self {
-        Self { kind: JoinKind::Comma, source, alias, constraint: Constraint::None, instance: 0 }
+        Self {
+            kind: JoinKind::Comma,
+            source,
+            alias,
+            constraint: Constraint::None,
+            instance: 0,
+            details: SourceDetails::default(),
+        }
     }
 
     fn edit(&mut self, editor: &mut dyn Editor) {

@@ -1,0 +1,44 @@
+//! Everything that is fixed while one pair of queries is checked.
+
+use crate::check::rules::{Rules, VettedAssertion};
+use crate::data::compare::Comparison;
+use crate::data::schema::Scope;
+use crate::engine::{Limits, Source, Vetted};
+use crate::sql::dialect::Dialect;
+use crate::sql::query::Model;
+
+pub struct Problem<'a> {
+    pub source: &'a Source,
+    pub scope: Scope,
+    pub queries: [Vetted; 2],
+    /// The user's own queries, if the rule of comparison edited them. A difference must show in these too.
+    pub as_written: Option<[Vetted; 2]>,
+    /// Whether each query has a top-level ORDER BY.
+    pub sorted: [bool; 2],
+    pub comparison: Comparison,
+    pub rules: &'a Rules,
+    pub assertions: Vec<VettedAssertion>,
+    /// Every table of the database, which is what rules are shown.
+    pub table_names: Vec<String>,
+    pub limits: Limits,
+    /// Whether it counts as a failure of the candidate if it alone overflows or passes a limit on a small state.
+    pub candidate_must_finish: bool,
+}
+
+impl Problem<'_> {
+    pub fn dialect(&self) -> Dialect {
+        self.source.dialect()
+    }
+
+    pub fn texts(&self) -> [&str; 2] {
+        self.queries.each_ref().map(|query| query.sql.as_str())
+    }
+
+    pub fn model(&self) -> Model {
+        let assertions: Vec<&str> =
+            self.assertions.iter().map(|assertion| assertion.query.sql.as_str()).collect();
+        let mut model = Model::new(self.dialect(), &self.scope, self.texts(), &assertions);
+        self.queries.iter().flat_map(|query| &query.routines).for_each(|body| model.add_literals(body));
+        model
+    }
+}

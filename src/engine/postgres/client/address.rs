@@ -1,0 +1,143 @@
+//! Where a server is and who logs in, read from a URL. No error quotes the URL, which may hold a password.
+
+use std::path::PathBuf;
+
+use percent_encoding::percent_decode_str;
+
+const DEFAULT_PORT: u16 = 5432;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Encryption {
+    Disabled,
+    #[default]
+    Preferred,
+    Required,
+    VerifiedIssuer,
+    VerifiedName,
+}
+
+#[derive(Clone, Default)]
+pub struct Address {
+    /// A name, or the folder of a socket.
+    pub host: String,
+    pub port: u16,
+    pub user: String,
+    pub password: String,
+    pub database: String,
+    pub encryption: Encryption,
+    /// The certificates to trust, in place of the system's.
+    pub roots: Option<PathBuf>,
+    /// Whether the login must prove that nobody stands between us and the server.
+    pub binds_channel: bool,
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+impl Address {
+    pub fn of_socket(folder: String, user: &str) -> Self {
+        let (user, database) = (user.to_owned(), "postgres".to_owned());
+        Self { host: folder, port: DEFAULT_PORT, user, database, ..Self::default() }
+    }
+
+    pub fn parse(url: &str) -> Result<Self, String> {
+        let is_ours =
+            |scheme: &str| ["postgres", "postgresql"].iter().any(|own| scheme.eq_ignore_ascii_case(own));
+        let rest = url.trim().split_once("://").filter(|(scheme, _)| is_ours(scheme));
+        let (_, rest) = rest.ok_or("it must be a URL such as postgres://user@host/name")?;
+        // People paste passwords without escaping them, so all before the last @ is taken for the login.
+        let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let (rest, options) = rest.split_once('?').unwrap_or((rest, ""));
+        let (place, database) = rest.split_once('/').unwrap_or((rest, ""));
+        let (host, port) = place.rsplit_once(':').filter(|_| !place.ends_with(']')).unwrap_or((place, ""));
+        let host = host.trim_matches(['[', ']']);
+        let mut address = Self { port: DEFAULT_PORT, ..Self::default() };
+        let variables = [("user", "USER"), ("user", "PGUSER"), ("password", "PGPASSWORD")];
+        for (name, variable) in variables {
+            address.set(name, std::env::var(variable).unwrap_or_default())?;
+        }
+        let parts =
+            [("host", host), ("port", port), ("user", user), ("password", password), ("dbname", database)];
+        for (name, value) in parts.into_iter().chain(options.split('&').filter_map(|own| own.split_once('=')))
+        {
+            address.set(name, decoded(value))?;
+        }
+        match () {
+            _ if address.host.is_empty() => {
+                Err("the URL names no host; for a socket, add ?host=FOLDER".to_owned())
+            }
+            _ if address.host.contains(',') => Err("the URL must name only one host".to_owned()),
+            _ if address.user.is_empty() => Err("the URL names no user".to_owned()),
+            _ => Ok(address),
+        }
+    }
+
+    fn set(&mut self, name: &str, value: String) -> Result<(), String> {
+        match name {
+            _ if value.is_empty() => {}
+            "host" => self.host = value,
+            "port" => self.port = value.parse().map_err(|_| "the URL's port is not a number up to 65535")?,
+            "user" => self.user = value,
+            "password" => self.password = value,
+            "dbname" => self.database = value,
+            "sslrootcert" if value == "system" => self.encryption = Encryption::VerifiedName,
+            "sslrootcert" => self.roots = Some(value.into()),
+            "sslmode" => {
+                self.encryption = match value.as_str() {
+                    "disable" => Encryption::Disabled,
+                    "allow" | "prefer" => Encryption::Preferred,
+                    "require" => Encryption::Required,
+                    "verify-ca" => Encryption::VerifiedIssuer,
+                    "verify-full" => Encryption::VerifiedName,
+                    _ => {
+                        return Err(
+                            "sslmode must be disable, prefer, require, verify-ca or verify-full".to_owned()
+                        );
+                    }
+                }
+            }
+            "channel_binding" => self.binds_channel = value == "require",
+            "application_name" | "connect_timeout" | "target_session_attrs" => {}
+            _ => {
+                let known = "host, port, user, password, dbname, sslmode, sslrootcert and channel_binding";
+                return Err(format!("the URL has an option other than {known}"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_socket(&self) -> bool {
+        self.host.starts_with('/')
+    }
+}
+
+/// Without the login.
+impl std::fmt::Display for Address {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "postgres://{}:{}/{}", self.host, self.port, self.database)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_may_be_escaped_or_not() {
+        for url in
+            ["postgres://ann:p%40s/s?@[::1]:6/shop", "POSTGRESQL://ann:p@s/s?@[::1]:6/shop?sslmode=require"]
+        {
+            let address = Address::parse(url).unwrap();
+            assert_eq!((&*address.user, &*address.password), ("ann", "p@s/s?"));
+            assert_eq!(address.to_string(), "postgres://::1:6/shop");
+        }
+    }
+
+    #[test]
+    fn no_host_is_guessed() {
+        assert!(Address::parse("postgres://ann@/shop").err().unwrap().contains("names no host"));
+        assert!(Address::parse("postgres://ann@/shop?host=%2Frun").unwrap().is_socket());
+    }
+}

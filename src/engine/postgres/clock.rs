@@ -1,0 +1,127 @@
+//! Freezes the clock by writing one instant in the place of whatever reads it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::client::{DATED_TYPES, Listener, Step};
+use super::server::text;
+use super::session::{Pace, Session};
+use crate::data::calendar::CLOCK_FUNCTIONS;
+use crate::engine::limits::Limits;
+use crate::sql::dialect::Dialect;
+use crate::sql::tokens::{self, Token, TokenKind};
+
+/// Each with its type.
+const KEYWORDS: [(&str, &str); 5] = [
+    ("current_timestamp", "timestamptz"),
+    ("current_date", "date"),
+    ("current_time", "timetz"),
+    ("localtimestamp", "timestamp"),
+    ("localtime", "time"),
+];
+/// Strings that a date or a time reads the clock for, each with what makes it of the instant.
+const STRINGS: [(&str, &str); 4] =
+    [("now", ""), ("today", "::date"), ("tomorrow", "::date + 1"), ("yesterday", "::date - 1")];
+const TYPE_WORDS: [&str; 6] = ["date", "time", "timetz", "timestamp", "timestamptz", "zone"];
+
+/// A quick test that lets most texts pass unread.
+pub fn may_be_read(sql: &str) -> bool {
+    let is_telling = |token: Token<'_>| {
+        let mut words = CLOCK_FUNCTIONS
+            .into_iter()
+            .chain(KEYWORDS.iter().chain(&STRINGS).map(|(word, _)| *word))
+            .chain(["age"]);
+        words.any(|word| token.names(word))
+            || (token.kind == TokenKind::String && token.text.starts_with('$'))
+    };
+    Dialect::Postgres.scan(sql).any(is_telling)
+}
+
+/// A query, or the definition of a view, a function or a default, as it reads at the instant of `limits`.
+pub fn frozen<'s>(sql: &'s str, session: &mut Session, limits: &Limits) -> Cow<'s, str> {
+    if !may_be_read(sql) {
+        return sql.into();
+    }
+    let instant = jiff::Timestamp::from_millisecond(limits.now).unwrap_or_default();
+    let mut freezer = Freezer {
+        sql,
+        tokens: Dialect::Postgres.tokenize(sql),
+        instant: format!("'{instant}'::timestamptz"),
+        session,
+        limits,
+    };
+    let splices: Vec<_> = (0..freezer.tokens.len()).filter_map(|at| freezer.splice(at)).collect();
+    tokens::spliced(sql, splices).into()
+}
+
+struct Freezer<'a> {
+    sql: &'a str,
+    tokens: Vec<Token<'a>>,
+    instant: String,
+    session: &'a mut Session,
+    limits: &'a Limits,
+}
+
+impl Freezer<'_> {
+    fn is(&self, at: usize, words: &[&str]) -> bool {
+        self.tokens.get(at).is_some_and(|token| token.is_any(words))
+    }
+
+    fn splice(&mut self, at: usize) -> Option<(Range<usize>, String)> {
+        let token = self.tokens[at];
+        if token.kind == TokenKind::String {
+            return Some((token.range(), self.body(token).or_else(|| self.moment(at))?));
+        }
+        let is_qualified = self.is(at.wrapping_sub(1), &["."]);
+        let first = if is_qualified {
+            at.checked_sub(2).filter(|&at| self.tokens[at].names("pg_catalog"))?
+        } else {
+            at
+        };
+        let arguments = self.is(at + 1, &["("]).then(|| tokens::enclosed(&self.tokens, at + 1));
+        let type_name = match arguments {
+            _ if self.is(first.wrapping_sub(1), &["AS", "FUNCTION"]) => return None,
+            Some([]) if CLOCK_FUNCTIONS.iter().any(|name| token.names(name)) => "timestamptz",
+            Some(arguments) if token.names("age") && tokens::split_at_commas(arguments).len() == 1 => {
+                let after = self.tokens[at + 1].end();
+                return Some((after..after, format!("{}::date, ", self.instant)));
+            }
+            _ => KEYWORDS.iter().find(|(word, _)| token.is(word))?.1,
+        };
+        let last = self.tokens.get(at + arguments.map_or(0, |own| own.len() + 2))?;
+        let precision =
+            arguments.and_then(<[_]>::first).map_or(String::new(), |digits| format!("({})", digits.text));
+        let constant = format!("CAST({} AS {type_name}{precision})", self.instant);
+        // A result keeps its name. A default may hold no subquery, and has no results.
+        let may_be_result = self.is(first.wrapping_sub(1), &["SELECT", ","]) && !self.is(0, &["ALTER"]);
+        let name = tokens::quote(&token.unquoted().to_ascii_lowercase());
+        let text = if may_be_result { format!("(SELECT {constant} AS {name})") } else { constant };
+        Some((self.tokens[first].start..last.end(), text))
+    }
+
+    /// The body of a function, as the server writes its definition.
+    fn body(&mut self, token: Token<'_>) -> Option<String> {
+        let tag = &token.text[..token.text.strip_prefix("$function")?.find('$')? + "$function$".len()];
+        Some(format!("{tag}{}{tag}", frozen(&token.unquoted(), self.session, self.limits)))
+            .filter(|_| self.is(0, &["CREATE"]))
+    }
+
+    /// What a string such as `'today'` stands for, if it is taken for a date or a time.
+    fn moment(&mut self, at: usize) -> Option<String> {
+        let token = self.tokens[at];
+        let (_, making) = STRINGS.iter().find(|(word, _)| token.names(word))?;
+        let is_cast = self.is(at.wrapping_sub(1), &TYPE_WORDS)
+            || (self.is(at + 1, &["::", "AS"]) && self.is(at + 2, &TYPE_WORDS));
+        if !is_cast {
+            // The server gives a parameter the type that it would give the string.
+            let numbers = self.tokens.iter().filter(|own| own.kind == TokenKind::Parameter);
+            let number = 1 + numbers.filter_map(|own| own.text[1..].parse::<usize>().ok()).max().unwrap_or(0);
+            let asked =
+                [Step::once(tokens::spliced(self.sql, [(token.range(), format!("${number}"))])).described()];
+            let described = self.session.fly(&asked, Pace::CHORES, &mut Listener::new(*self.limits));
+            described.parameters.last().filter(|type_id| DATED_TYPES.contains(type_id))?;
+        }
+        let asked = [Step::once(format!("SELECT ({}{making})::text", self.instant))];
+        Some(text(self.session.run(&asked, Pace::CHORES, self.limits).ok()?[0].values[0].as_str()?))
+    }
+}

@@ -1,0 +1,169 @@
+//! Writes a witness as a script for the stock `psql`, and tries that script in an empty database.
+
+use itertools::Itertools;
+
+use super::catalog::{self, Definitions, Id};
+use super::client::{Listener, Step};
+use super::clock;
+use super::loaded::Loaded;
+use super::pool::Spare;
+use super::server::text;
+use super::session::{INDEX_SCANS, Pace, Planning};
+use super::settings::{ICU_LOCALE, LOCALE};
+use super::ties;
+use crate::data::schema::Scope;
+use crate::data::state::TableRows;
+use crate::engine::failure::Failure;
+use crate::engine::limits::Limits;
+use crate::engine::{Exhibit, Rebuilt};
+use crate::sql::dialect::Dialect;
+
+/// Each fixture leaves dead rows in the catalog, which slow the next.
+const FIXTURES_A_VACUUM: usize = 200;
+
+pub fn ended(statements: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    statements.into_iter().map(|sql| format!("{sql};\n")).collect()
+}
+
+/// The statements that make some things and all that they need.
+pub fn defining(definitions: &Definitions, wanted: &[Id]) -> String {
+    let statements = definitions.statements(wanted);
+    // A body may name what comes after it.
+    let has_bodies = statements.iter().any(|(id, _)| definitions.listing.function(*id).is_some());
+    let opening = has_bodies.then(|| "SET check_function_bodies = off".to_owned());
+    opening
+        .into_iter()
+        .chain(statements.into_iter().map(|(_, sql)| sql))
+        .map(|sql| format!("\n{sql};\n"))
+        .collect()
+}
+
+/// They come after the rows, which may then point at each other in a circle.
+pub fn foreign_keys(definitions: &Definitions, scope: &Scope, is_lax: bool) -> String {
+    let (listing, mut statements) = (&definitions.listing, Vec::new());
+    for link in &scope.links {
+        let [child, parent] =
+            [link.child, link.parent].map(|at| definitions.relation(&scope.tables[at].table.name));
+        for (owner, key) in child.into_iter().flat_map(|child| definitions.foreign_keys(child)) {
+            let names = key.columns.iter().filter_map(|&number| listing.column_name(owner.id, number));
+            if listing.relation(key.parent).map(|own| own.root) == parent.map(|own| own.id)
+                && names.eq(link.names.iter().map(|(from, _)| from))
+            {
+                statements.push(catalog::add_foreign_key(owner, key, is_lax));
+            }
+        }
+    }
+    ended(statements.into_iter().unique())
+}
+
+fn wanted(loaded: &Loaded, exhibit: Exhibit<'_>, limits: &Limits) -> Vec<Id> {
+    let examined = exhibit.queries.iter().filter_map(|sql| loaded.examine(sql, limits).ok()).collect_vec();
+    let tables = exhibit.scope.tables.iter().map(|scoped| &scoped.table.name);
+    let read = examined.iter().flat_map(|own| &own.vetted.reads).map(|(name, _)| name);
+    let relations = tables.chain(read).filter_map(|name| Some(loaded.definitions.entry(name)?.id));
+    relations.chain(examined.iter().flat_map(|own| own.needs.iter().copied())).collect()
+}
+
+pub fn script(loaded: &Loaded, exhibit: Exhibit<'_>, limits: &Limits) -> String {
+    let (definitions, settings, scope) = (&loaded.definitions, &loaded.settings, exhibit.scope);
+    let mut script = String::from(
+        "-- Load it into an empty database with: psql -v ON_ERROR_STOP=1 -f counterexample.sql\n",
+    );
+    for name in [LOCALE, ICU_LOCALE] {
+        script.extend(
+            settings
+                .changed(name)
+                .map(|value| format!("-- That database's {name} must be {}.\n", text(value))),
+        );
+    }
+    let columns = scope.tables.iter().flat_map(|scoped| &scoped.table.columns);
+    let is_zoned = columns
+        .filter_map(|own| own.typed.as_ref())
+        .any(|own| own.sql.contains("with time zone") || own.sql.contains("tstz"));
+    let telling = settings
+        .of_session()
+        .filter(|(name, _)| settings.changed(name).is_some() || (is_zoned && *name == "TimeZone"));
+    script += &ended(telling.map(|(name, value)| match name {
+        "TimeZone" => format!("SET {name} = {}", text(value)),
+        _ => format!("SELECT set_config('{name}', {}, false)", text(value)),
+    }));
+    let views = scope.views.iter().map(|view| view.sql.as_str());
+    if exhibit
+        .queries
+        .iter()
+        .copied()
+        .chain(views)
+        .any(|sql| !ties::choices(definitions, sql, false).is_empty())
+    {
+        script += "-- Without indexes, rows are read in the order in which they are inserted.\n";
+        script += &format!("{};\n", INDEX_SCANS.map(|name| format!("SET {name} = off")).join("; "));
+    }
+    script += &defining(definitions, &wanted(loaded, exhibit, limits));
+    script += "\n";
+    script.extend(
+        scope
+            .tables
+            .iter()
+            .zip(exhibit.tables)
+            .flat_map(|(scoped, rows)| Dialect::Postgres.inserts(&scoped.table, rows)),
+    );
+    let keys = foreign_keys(definitions, scope, exhibit.is_lax);
+    if keys.is_empty() { script } else { format!("{script}\n{keys}") }
+}
+
+pub fn rebuild(
+    loaded: &Loaded,
+    spare: &mut Spare,
+    exhibit: Exhibit<'_>,
+    script: &str,
+    limits: &Limits,
+) -> Result<Rebuilt, Failure> {
+    let (session, pace) = (&mut spare.session, Pace { steps: limits.steps, planning: Planning::InOrder });
+    spare.uses += 1;
+    if spare.uses.is_multiple_of(FIXTURES_A_VACUUM) {
+        session.run(&[Step::once("VACUUM")], Pace::CHORES, &limits.for_chores())?;
+    }
+    let made = loaded.definitions.statements(&wanted(loaded, exhibit, limits));
+    let redefinitions = made.iter().filter_map(|(id, _)| loaded.redefinitions.get(id)).flatten();
+    let frozen =
+        |sql: &str| Ok(Step::once(clock::frozen(sql, &mut *loaded.emptied(limits)?, limits).into_owned()));
+    let mut building = vec![Step::once("BEGIN READ WRITE")];
+    building.extend(Dialect::Postgres.statements(script).map(|statement| Step::once(statement.text)));
+    building.extend(redefinitions.map(|sql| frozen(sql)).collect::<Result<Vec<_>, Failure>>()?);
+    building.extend(["SET CONSTRAINTS ALL IMMEDIATE", "SET TRANSACTION READ ONLY"].map(Step::once));
+    let filled = exhibit
+        .scope
+        .tables
+        .iter()
+        .zip(exhibit.tables)
+        .filter(|(_, given)| !given.rows.is_empty())
+        .collect_vec();
+    building.extend(filled.iter().map(|(scoped, given)| {
+        Step::once(Dialect::Postgres.select_all(&scoped.table, given.columns.iter().map(String::as_str)))
+    }));
+    let queries = exhibit.queries.iter().map(|sql| frozen(sql)).collect::<Result<Vec<_>, Failure>>()?;
+
+    let (mut outcomes, mut tables) = (Vec::new(), None);
+    // A query that fails ends the transaction, so those after it need the script again.
+    while outcomes.len() < queries.len() {
+        let mut landing = session.fly(
+            &[&building[..], &queries[outcomes.len()..]].concat(),
+            pace,
+            &mut Listener::new(*limits),
+        );
+        let failure = landing.fault.map(|fault| fault.into_failure(limits));
+        if let Some(failure) = failure.as_ref().filter(|_| landing.outputs.len() < building.len()) {
+            return Err(failure.clone());
+        }
+        outcomes.extend(landing.outputs.drain(building.len()..).map(Ok).chain(failure.map(Err)));
+        let listed =
+            filled.iter().zip(&landing.outputs[building.len() - filled.len()..]).map(|((_, given), rows)| {
+                TableRows {
+                    rows: if given.columns.is_empty() { given.rows.clone() } else { rows.to_rows() },
+                    ..(*given).clone()
+                }
+            });
+        tables = Some(listed.collect());
+    }
+    Ok(Rebuilt { outcomes, tables })
+}

@@ -1,0 +1,248 @@
+//! The server that a run uses, and the roles and databases that we make on it. Only these are ever dropped.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::client::{self, Address, Connection, Fault, Listener, Step};
+use super::private::Private;
+use super::programs;
+use super::settings::{ICU_LOCALE, LOCALE, Settings};
+use crate::data::value::Value;
+use crate::engine::kind::Setup;
+use crate::engine::limits::Limits;
+use crate::sql::dialect::Dialect;
+use crate::support::error::{Error, Result};
+
+const OLDEST_VERSION: u32 = 15;
+/// How long a private server may take to start, or to recover from a crash.
+const STARTING_TIME: Duration = Duration::from_secs(30);
+const STARTING_GLANCE: Duration = Duration::from_millis(5);
+/// How long a process gets to heed a request to end.
+const ENDING_MILLISECONDS: u32 = 500;
+
+/// The roles and databases of runs that were killed. A run that lives has a session under its name.
+const LEFTOVERS: &str = "
+    SELECT format(kind, name) FROM (
+        SELECT 1, 'DROP DATABASE %I', datname FROM pg_database WHERE pg_has_role(datdba, 'MEMBER')
+        UNION ALL SELECT 2, 'DROP ROLE %I', rolname FROM pg_roles WHERE pg_has_role(oid, 'MEMBER')) AS made (turn, kind, name)
+    WHERE name ~ '^isitright_[0-9a-f]{16}_[0-9]+$'
+      AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = left(name, 26))
+    ORDER BY turn";
+
+pub struct Server {
+    administrator: Mutex<Option<(u32, Connection)>>,
+    address: Address,
+    private: Option<Private>,
+    /// The start of the name of all that we make.
+    pub run_name: String,
+    made: AtomicUsize,
+    is_ending: AtomicBool,
+    pub version: String,
+    pub chores: Limits,
+}
+
+/// A login without privileges.
+pub struct Role {
+    pub server: Arc<Server>,
+    name: String,
+    password: String,
+    owner: u32,
+}
+
+/// A database that such a role owns.
+pub struct Scratch {
+    name: String,
+    pub role: Arc<Role>,
+    owner: u32,
+}
+
+pub fn text(text: &str) -> String {
+    Dialect::Postgres.literal(&Value::text(text))
+}
+
+/// Fails on a server that is too old.
+pub fn admit_version(version: &str) -> std::result::Result<(), String> {
+    let major =
+        version.split(|own: char| !own.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
+    match major {
+        Some(OLDEST_VERSION..) => Ok(()),
+        _ => Err(format!("it is version {version}, and {OLDEST_VERSION} or later is needed")),
+    }
+}
+
+impl Server {
+    pub fn start(setup: &Setup, limits: Limits) -> Result<Self> {
+        let (address, private) = match &setup.server {
+            Some(url) => (Address::parse(url).map_err(|cause| Error::input("server", cause))?, None),
+            None => {
+                let private =
+                    Private::start(&programs::find(setup.programs.as_deref())?, limits.memory_bytes)?;
+                (private.address(), Some(private))
+            }
+        };
+        let run_name = format!("isitright_{:016x}", rand::random::<u64>());
+        let (administrator, made, is_ending, version) = Default::default();
+        let mut server = Self {
+            administrator,
+            address,
+            private,
+            run_name,
+            made,
+            is_ending,
+            version,
+            chores: limits.for_chores(),
+        };
+        let mut connection = server.connect(&server.address, &[]).map_err(|fault| match &server.private {
+            Some(private) => private.failure(),
+            None => Error::input(&server.address, fault),
+        })?;
+        admit_version(&connection.version).map_err(|cause| server.error(cause))?;
+        if server.private.is_none() {
+            let leftovers =
+                connection.fly(&[Step::once(LEFTOVERS)], &mut Listener::new(server.chores)).outputs;
+            // One that cannot be dropped does this run no harm.
+            for sql in leftovers.iter().flat_map(|listed| &listed.values).filter_map(Value::as_str) {
+                let _ = connection.execute(sql, "", server.chores);
+            }
+        }
+        server.version.clone_from(&connection.version);
+        server.administrator = Mutex::new(Some((std::process::id(), connection)));
+        Ok(server)
+    }
+
+    pub fn error(&self, cause: impl ToString) -> Error {
+        if self.private.is_some() {
+            Error::input("PostgreSQL", cause)
+        } else {
+            Error::input(&self.address, cause)
+        }
+    }
+
+    /// A private server is about to go with all that it holds, so nothing need be dropped first.
+    pub fn note_ending(&self) {
+        self.is_ending.store(self.private.is_some(), Ordering::Relaxed);
+    }
+
+    fn connect(
+        &self,
+        address: &Address,
+        settings: &[(&str, &str)],
+    ) -> std::result::Result<Connection, Fault> {
+        let (start, settings) =
+            (Instant::now(), [settings, &[("application_name", &self.run_name)]].concat());
+        loop {
+            let result = client::connect(address, &settings, self.chores);
+            let is_starting = |fault: &Fault| {
+                fault.code() == "57P03" || (self.private.is_some() && matches!(fault, Fault::Lost(_)))
+            };
+            if !result.as_ref().is_err_and(is_starting) || start.elapsed() > STARTING_TIME {
+                return result;
+            }
+            std::thread::sleep(STARTING_GLANCE);
+        }
+    }
+
+    fn administer(&self, sql: &str) -> std::result::Result<(), Fault> {
+        let mut kept = self.administrator.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut attempt = || {
+            let own = kept
+                .take()
+                .filter(|(owner, _)| *owner == std::process::id())
+                .map(|(_, connection)| connection);
+            let mut connection = own.map_or_else(|| self.connect(&self.address, &[]), Ok)?;
+            let result = connection.execute(sql, "", self.chores);
+            *kept =
+                matches!(result, Ok(()) | Err(Fault::Refused(_))).then(|| (std::process::id(), connection));
+            result
+        };
+        attempt().or_else(|fault| if matches!(fault, Fault::Lost(_)) { attempt() } else { Err(fault) })
+    }
+
+    /// Ends a process whose connection we have given up.
+    pub fn end_process(&self, process: i32) {
+        let ask = format!(
+            "SELECT pg_terminate_backend(pid, {ENDING_MILLISECONDS}) FROM pg_stat_activity WHERE pid = {process} AND starts_with(usename, '{}')",
+            self.run_name
+        );
+        let Ok(mut connection) = self.connect(&self.address, &[]) else { return };
+        let is_there = format!("SELECT FROM pg_stat_activity WHERE pid = {process}");
+        let mut run =
+            |sql: &str| connection.fly(&[Step::once(sql)], &mut Listener::new(self.chores)).outputs.pop();
+        if run(&ask).is_some_and(|ended| ended.values == [Value::Integer(0)])
+            && run(&is_there).is_some_and(|own| !own.is_empty())
+        {
+            self.private.iter().for_each(|private| private.kill(process));
+        }
+    }
+
+    /// The process's id keeps the names of a fork apart.
+    fn new_name(&self) -> String {
+        format!("{}_{}{:06}", self.run_name, std::process::id(), self.made.fetch_add(1, Ordering::Relaxed))
+    }
+
+    fn drop_made(&self, owner: u32, sql: &str) {
+        if owner == std::process::id() && !self.is_ending.load(Ordering::Relaxed) {
+            // A later run drops what this one could not.
+            let _ = self.administer(sql);
+        }
+    }
+}
+
+impl Scratch {
+    /// An empty database, with a role of its own.
+    pub fn new(server: &Arc<Server>, settings: &Settings) -> Result<Self> {
+        let password =
+            if server.private.is_some() { String::new() } else { format!("{:032x}", rand::random::<u128>()) };
+        let role =
+            Role { server: server.clone(), name: server.new_name(), password, owner: std::process::id() };
+        let Role { name, password, .. } = &role;
+        let made =
+            server.administer(&format!("CREATE ROLE {name} LOGIN PASSWORD '{password}' ROLE CURRENT_USER"));
+        made.map_err(|fault| {
+            server.error(format!("a role cannot be made, which needs CREATEROLE: {fault}"))
+        })?;
+        let locale = settings.all().find(|(name, _)| *name == LOCALE).map_or("", |(_, value)| value);
+        let icu = settings
+            .changed(ICU_LOCALE)
+            .map_or("libc".to_owned(), |icu| format!("icu ICU_LOCALE {}", text(icu)));
+        let options =
+            format!("TEMPLATE template0 ENCODING 'UTF8' LOCALE {} LOCALE_PROVIDER {icu}", text(locale));
+        Self::make(role.into(), &options)
+            .map_err(|fault| server.error(format!("a database cannot be made: {fault}")))
+    }
+
+    /// Nobody may be connected to it.
+    pub fn copy(&self) -> std::result::Result<Self, Fault> {
+        Self::make(self.role.clone(), &format!("TEMPLATE {}", self.name))
+    }
+
+    fn make(role: Arc<Role>, options: &str) -> std::result::Result<Self, Fault> {
+        let (name, server) = (role.server.new_name(), role.server.clone());
+        // Copying files is three times as fast, but forces checkpoints on the whole server.
+        let strategy = if server.private.is_some() { "file_copy" } else { "wal_log" };
+        let sql = format!("CREATE DATABASE {name} OWNER {} {options} STRATEGY {strategy}", role.name);
+        let scratch = Self { name, role, owner: std::process::id() };
+        server.administer(&sql).map(|()| scratch)
+    }
+
+    pub fn connect(&self, settings: &[(&str, &str)]) -> std::result::Result<Connection, Fault> {
+        let Role { server, name, password, .. } = &*self.role;
+        let (user, password, database) = (name.clone(), password.clone(), self.name.clone());
+        server.connect(&Address { user, password, database, ..server.address.clone() }, settings)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        self.role
+            .server
+            .drop_made(self.owner, &format!("DROP DATABASE IF EXISTS {} WITH (FORCE)", self.name));
+    }
+}
+
+impl Drop for Role {
+    fn drop(&mut self) {
+        self.server.drop_made(self.owner, &format!("DROP ROLE IF EXISTS {}", self.name));
+    }
+}

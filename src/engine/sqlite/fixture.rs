@@ -1,0 +1,27 @@
+//! Writes a witness as a script for the stock `sqlite3` shell.
+
+use super::replica::rebuild_statement;
+use crate::engine::Exhibit;
+use crate::sql::dialect::Dialect;
+use crate::sql::tokens;
+
+pub fn script(exhibit: Exhibit<'_>, every_index: bool) -> String {
+    let scope = exhibit.scope;
+    let mut text = String::from(
+        "-- Load it with: sqlite3 :memory: \".read counterexample.sql\"\nPRAGMA foreign_keys = OFF;\n",
+    );
+    if exhibit.is_lax {
+        text += "PRAGMA ignore_check_constraints = ON;\n";
+    }
+    let tables = scope.tables.iter().map(|scoped| &scoped.table);
+    let indexes = tables.clone().flat_map(|table| &table.indexes).filter(|index| index.unique || every_index);
+    let definitions = tables.clone().map(|table| &table.sql).chain(indexes.map(|index| &index.sql));
+    for sql in definitions.chain(scope.views.iter().map(|view| &view.sql)) {
+        // A stored definition may end in a comment, which would swallow the semicolon.
+        text.extend(tokens::statements(sql).map(|statement| format!("\n{};\n", statement.text)));
+    }
+    text += "\n";
+    text.extend(tables.zip(exhibit.tables).flat_map(|(table, rows)| Dialect::Sqlite.inserts(table, rows)));
+    text.extend(scope.tables.iter().filter_map(rebuild_statement).map(|sql| sql + ";\n"));
+    text
+}

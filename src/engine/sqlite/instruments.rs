@@ -1,0 +1,104 @@
+//! Functions that we splice into copies of a query, to break its ties and to watch its predicates.
+//!
+//! They exist only in sandboxes. A user's query is vetted on the source, where it cannot name them.
+
+use std::sync::{Arc, Mutex};
+
+use rand::prelude::*;
+use rand_chacha::ChaCha8Rng;
+use rusqlite::functions::{Context, FunctionFlags};
+use rusqlite::types::ValueRef;
+
+use super::binding::{Bound, locked, owned};
+use super::math::{self, PURE};
+use super::session::Session;
+use crate::data::value::Value;
+use crate::engine::failure::Failure;
+use crate::engine::sandbox::Sighting;
+use crate::sql::query::instruments::{BLUR, SEEN, TIEBREAK};
+
+struct Readings {
+    ranks: Vec<usize>,
+    calls: usize,
+    random: ChaCha8Rng,
+    sightings: Vec<Sighting>,
+}
+
+pub struct Instruments(Arc<Mutex<Readings>>);
+
+impl Instruments {
+    pub fn attach(session: &Session) -> Result<Self, Failure> {
+        let random = ChaCha8Rng::seed_from_u64(0);
+        let readings =
+            Arc::new(Mutex::new(Readings { ranks: Vec::new(), calls: 0, random, sightings: Vec::new() }));
+        let impure = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_INNOCUOUS;
+        let (for_ties, for_sightings) = (readings.clone(), readings.clone());
+        let connection = &session.connection;
+        connection.create_scalar_function(TIEBREAK, 0, impure, move |_| Ok(locked(&for_ties).next_rank()))?;
+        connection.create_scalar_function(BLUR, 1, PURE, |context| Ok(Bound(blurred(context.get_raw(0)))))?;
+        connection.create_scalar_function(SEEN, -1, impure, move |context| {
+            locked(&for_sightings).record(context)?;
+            Ok(Bound(owned(context.get_raw(1))))
+        })?;
+        Ok(Self(readings))
+    }
+
+    /// Sets the ranks that the next run's tie-breaks get.
+    pub fn script_ties(&self, ranks: &[usize]) {
+        let mut readings = locked(&self.0);
+        ranks.clone_into(&mut readings.ranks);
+        readings.calls = 0;
+    }
+
+    /// How many rows asked for a rank since the script was set.
+    pub fn ranks_asked(&self) -> usize {
+        locked(&self.0).calls
+    }
+
+    /// What each predicate did since the last call. Those past the end were never reached.
+    pub fn take_sightings(&self) -> Vec<Sighting> {
+        std::mem::take(&mut locked(&self.0).sightings)
+    }
+}
+
+impl Readings {
+    fn next_rank(&mut self) -> i64 {
+        self.calls += 1;
+        self.ranks.get(self.calls - 1).map_or_else(|| self.random.random(), |&rank| rank as i64)
+    }
+
+    fn record(&mut self, context: &Context<'_>) -> rusqlite::Result<()> {
+        let predicate = usize::from(context.get::<u16>(0)?);
+        if self.sightings.len() <= predicate {
+            self.sightings.resize(predicate + 1, Sighting::default());
+        }
+        let sighting = &mut self.sightings[predicate];
+        let is_true = || math::number(context, 1).and_then(|n| n.as_f64()).is_some_and(|n| n != 0.0);
+        sighting.note_truth((context.get_raw(1) != ValueRef::Null).then(is_true));
+        if context.len() == 4 {
+            let (left, right) = (context.get_raw(2), context.get_raw(3));
+            let gap = as_real(left).zip(as_real(right)).map(|(left, right)| left - right);
+            sighting.note_sides(gap, left == right && left != ValueRef::Null);
+        }
+        Ok(())
+    }
+}
+
+fn as_real(value: ValueRef<'_>) -> Option<f64> {
+    match value {
+        ValueRef::Integer(number) => Some(number as f64),
+        ValueRef::Real(number) => Some(number).filter(|number| number.is_finite()),
+        _ => None,
+    }
+}
+
+fn blurred(value: ValueRef<'_>) -> Value {
+    // Keeps 32 of 52 bits: two reals that round alike are within the default tolerance.
+    const DROPPED: u64 = (1 << 20) - 1;
+    match value {
+        ValueRef::Real(number) if number.is_finite() => {
+            Value::Real(f64::from_bits((number.to_bits() + DROPPED / 2) & !DROPPED))
+        }
+        other => owned(other),
+    }
+}

@@ -1,0 +1,35 @@
+//! The only user of SQLite: guarded connections, introspection, loading a state and running a query.
+
+mod authorizer;
+mod binding;
+mod catalog;
+mod ddl;
+mod denial;
+mod errors;
+mod file;
+mod fixture;
+mod foreign;
+mod instruments;
+mod math;
+mod older;
+mod prepared;
+#[allow(unsafe_code, reason = "SQLite's allocator, clock and test hooks have no safe wrapper")]
+mod process;
+mod quadratic;
+mod replica;
+mod sandbox;
+mod script;
+mod script_file;
+mod session;
+mod source;
+mod ties;
+mod versions;
+
+#[cfg(feature = "measure")]
+pub use replica::Flavor;
+pub use script_file::read_script;
+pub use source::Sqlite;
+
+pub fn version() -> &'static str {
+    rusqlite::version()
+}

@@ -1,0 +1,45 @@
+//! A private connection together with the statements that it runs over and over.
+
+use rusqlite::Statement;
+
+use super::session::Session;
+use crate::data::state::Output;
+use crate::data::value::Value;
+use crate::engine::failure::Failure;
+use crate::engine::limits::Limits;
+use crate::engine::sandbox::Handle;
+
+type Statements<'a> = Vec<Statement<'a>>;
+
+self_cell::self_cell!(
+    struct Connected {
+        owner: Session,
+        #[not_covariant]
+        dependent: Statements,
+    }
+);
+
+pub struct Prepared(Connected);
+
+impl Prepared {
+    /// An empty database in memory.
+    pub fn new(limits: Limits) -> Result<Self, Failure> {
+        Ok(Self(Connected::new(Session::in_memory(limits)?, |_| Vec::new())))
+    }
+
+    pub(super) fn session(&self) -> &Session {
+        self.0.borrow_owner()
+    }
+
+    /// Takes our own text, or text made from a query that has been vetted.
+    pub fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {
+        self.0.with_dependent_mut(|session, statements| {
+            statements.push(session.prepare(sql)?);
+            Ok(Handle(statements.len() - 1))
+        })
+    }
+
+    pub fn run(&mut self, handle: Handle, parameters: &[Value]) -> Result<Output, Failure> {
+        self.0.with_dependent_mut(|session, statements| session.run(&mut statements[handle.0], parameters))
+    }
+}

@@ -1,0 +1,50 @@
+//! Guards the functions whose time is the product of two lengths. Nothing can interrupt one call of theirs.
+
+use std::panic::AssertUnwindSafe;
+
+use rusqlite::Connection;
+use rusqlite::types::ValueRef;
+
+use super::binding::{Bound, owned};
+use super::errors::TOO_BIG;
+use super::math::PURE;
+use super::process;
+
+const FUNCTIONS: [(&str, i32); 9] = [
+    ("instr", 2),
+    ("replace", 3),
+    ("like", 2),
+    ("like", 3),
+    ("glob", 2),
+    ("trim", 2),
+    ("ltrim", 2),
+    ("rtrim", 2),
+    ("unhex", 2),
+];
+/// About a second's work.
+const LARGEST_PRODUCT: usize = 1 << 29;
+
+fn length(value: ValueRef<'_>) -> usize {
+    value.as_bytes().map_or(1, <[u8]>::len)
+}
+
+/// Each call that is small enough goes to SQLite's own function, on another connection.
+pub fn guard(connection: &Connection) -> rusqlite::Result<()> {
+    for (name, count) in FUNCTIONS {
+        let original = AssertUnwindSafe(Connection::open_in_memory()?);
+        let sql = format!("SELECT {name}({})", vec!["?"; count as usize].join(", "));
+        connection.create_scalar_function(name, count, PURE, move |context| {
+            if length(context.get_raw(0)).saturating_mul(length(context.get_raw(1))) > LARGEST_PRODUCT {
+                return Err(rusqlite::Error::UserFunctionError(TOO_BIG.into()));
+            }
+            if process::is_out_of_time() {
+                return Err(rusqlite::Error::UserFunctionError("interrupted".into()));
+            }
+            let arguments = (0..context.len()).map(|at| Bound(owned(context.get_raw(at))));
+            let mut statement = original.prepare(&sql)?;
+            statement
+                .query_row(rusqlite::params_from_iter(arguments), |row| Ok(Bound(owned(row.get_ref(0)?))))
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,240 @@
+//! A private database with a scope's tables, into which one state after another is loaded.
+
+use itertools::Itertools;
+
+use super::ddl;
+use super::instruments::Instruments;
+use super::prepared::Prepared;
+use super::{older, script};
+use crate::data::schema::{FEW_COLUMNS, Link, Scope, ScopedTable, Storage};
+use crate::data::state::{Output, State};
+use crate::data::value::Value;
+use crate::engine::failure::{Category, Failure};
+use crate::engine::sandbox::{Handle, Plan};
+use crate::sql::dialect::Dialect;
+use crate::sql::tokens::{self, quote};
+
+/// How a replica departs from the user's own definitions.
+#[derive(Clone, Copy, Debug)]
+pub enum Flavor<'a> {
+    /// The tables, indexes and views as written, without triggers.
+    Faithful,
+    /// With the triggers too.
+    Triggered,
+    /// Every scan that may run backwards does.
+    Reversed,
+    /// No keys or indexes, so that scans follow the order of insertion, and these views for the scope's own.
+    Keyless { views: &'a [String] },
+    /// Computes what `queries` ask as other versions of SQLite might.
+    Older { queries: &'a [&'a str], rounds_up: bool },
+}
+
+impl Flavor<'_> {
+    pub fn definitions(self, scope: &Scope) -> Vec<String> {
+        let tables = scope.tables.iter().map(|scoped| &*scoped.table);
+        if let Self::Keyless { views } = self {
+            return tables.map(|table| ddl::keyless(table, true)).chain(views.iter().cloned()).collect();
+        }
+        let indexes = tables.clone().flat_map(|table| &table.indexes).map(|index| &index.sql);
+        let triggers = scope.triggers().filter(|_| matches!(self, Self::Triggered));
+        let named = scope.views.iter().chain(triggers).map(|definition| &definition.sql);
+        tables.map(|table| &table.sql).chain(indexes).chain(named).cloned().collect()
+    }
+
+    pub fn insert_statement(self, scoped: &ScopedTable) -> String {
+        // OR ABORT keeps a table's ON CONFLICT clause from dropping a row unseen, but it would also
+        // override the clauses inside triggers. Their result is loaded again without them.
+        let verb = if matches!(self, Self::Triggered) { "INSERT" } else { "INSERT OR ABORT" };
+        let name = quote(&scoped.table.name);
+        match scoped.active.len() {
+            0 => format!("{verb} INTO {name} DEFAULT VALUES"),
+            width => {
+                format!(
+                    "{verb} INTO {name} ({}) VALUES ({})",
+                    tokens::quote_all(scoped.names()),
+                    vec!["?"; width].join(", ")
+                )
+            }
+        }
+    }
+}
+
+pub struct Replica {
+    prepared: Prepared,
+    pub instruments: Instruments,
+    inserts: Vec<Option<Handle>>,
+    rebuilds: Vec<Handle>,
+    /// BEGIN and ROLLBACK, once a state has been loaded.
+    bounds: Option<[Handle; 2]>,
+}
+
+impl Replica {
+    pub fn new(plan: &Plan<'_>, flavor: Flavor<'_>) -> Result<Self, Failure> {
+        let (scope, mut prepared) = (plan.scope, Prepared::new(plan.limits)?);
+        let session = prepared.session();
+        if scope.tables.iter().any(|scoped| scoped.active.len() > FEW_COLUMNS) {
+            // SQLite walks a row's chain of overflow pages for each column that it reads.
+            session.execute("PRAGMA page_size = 16384")?;
+        }
+        let instruments = Instruments::attach(session)?;
+        match flavor {
+            Flavor::Faithful => {}
+            Flavor::Triggered => script::make_randomness_repeatable(session)?,
+            Flavor::Reversed => session.execute("PRAGMA reverse_unordered_selects = ON")?,
+            Flavor::Keyless { .. } => session.execute("PRAGMA automatic_index = OFF")?,
+            Flavor::Older { queries, rounds_up } => {
+                let tables = scope.tables.iter().flat_map(|scoped| &scoped.table.columns);
+                let generated = tables.filter_map(|column| column.generated.as_deref());
+                let views = scope.views.iter().map(|view| view.sql.as_str());
+                older::imitate(
+                    session,
+                    &views.chain(generated).chain(queries.iter().copied()).collect_vec(),
+                    rounds_up,
+                )?;
+            }
+        }
+        if plan.is_lax {
+            session.execute("PRAGMA ignore_check_constraints = ON")?;
+        }
+        for sql in flavor.definitions(scope) {
+            session.execute(&sql)?;
+        }
+        let (mut inserts, mut rebuilds) = (Vec::new(), Vec::new());
+        for scoped in &scope.tables {
+            let insert =
+                scoped.table.takes_rows().then(|| prepared.prepare(&flavor.insert_statement(scoped)));
+            inserts.push(insert.transpose()?);
+            rebuilds.extend(rebuild_statement(scoped).map(|sql| prepared.prepare(&sql)).transpose()?);
+        }
+        Ok(Self { prepared, instruments, inserts, rebuilds, bounds: None })
+    }
+
+    pub fn has_rows(&self) -> bool {
+        !self.prepared.session().connection.is_autocommit()
+    }
+
+    /// Replaces whatever rows were loaded before.
+    pub fn load(&mut self, state: &State) -> Result<(), Failure> {
+        self.load_only(state, |_| true)
+    }
+
+    pub fn load_only(&mut self, state: &State, is_wanted: impl Fn(usize) -> bool) -> Result<(), Failure> {
+        let [begin, rollback] = match self.bounds {
+            Some(bounds) => bounds,
+            None => [self.prepare("BEGIN")?, self.prepare("ROLLBACK")?],
+        };
+        self.bounds = Some([begin, rollback]);
+        if self.has_rows() {
+            self.run(rollback)?;
+        }
+        self.run(begin)?;
+        self.add_tables(state, is_wanted)?;
+        self.rebuilds.iter().try_for_each(|&rebuild| self.prepared.run(rebuild, &[]).map(drop))
+    }
+
+    /// Adds the rows of tables that were left out of the last load.
+    pub fn add_tables(&mut self, state: &State, is_wanted: impl Fn(usize) -> bool) -> Result<(), Failure> {
+        for (table, rows) in state.tables.iter().enumerate() {
+            let Some(insert) = self.inserts[table].filter(|_| is_wanted(table)) else { continue };
+            for row in rows {
+                self.prepared.run(insert, row).map_err(|failure| match failure.category {
+                    // Whatever else stops an INSERT, such as a CHECK that raises, also forbids the row.
+                    Category::Limit | Category::Deadline | Category::Overflow => failure,
+                    _ => Failure { category: Category::Constraint, ..failure },
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `holds` with each one row of a table taken out in turn. `None` if they cannot be taken out as they lie.
+    pub fn without_each_row(
+        &mut self,
+        table: &str,
+        mut holds: impl FnMut(&mut Self) -> bool,
+    ) -> Option<bool> {
+        let name = self.rebuilds.is_empty().then(|| quote(table))?;
+        let ids = self.query(&format!("SELECT _rowid_ FROM {name}")).ok()?.values;
+        let delete = self.prepare(&format!("DELETE FROM {name} WHERE _rowid_ = ?")).ok()?;
+        let restore = self.prepare("ROLLBACK TO whole").ok()?;
+        self.query("SAVEPOINT whole").ok()?;
+        for id in ids {
+            self.prepared.run(delete, &[id]).ok()?;
+            let has_held = holds(self);
+            self.run(restore).ok()?;
+            if !has_held {
+                return Some(false);
+            }
+        }
+        Some(true)
+    }
+
+    pub fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {
+        self.prepared.prepare(sql)
+    }
+
+    pub fn run(&mut self, handle: Handle) -> Result<Output, Failure> {
+        self.prepared.run(handle, &[])
+    }
+
+    pub fn run_with(&mut self, handle: Handle, parameters: &[Value]) -> Result<Output, Failure> {
+        self.prepared.run(handle, parameters)
+    }
+
+    pub fn run_all(&mut self, handles: &[Handle]) -> Result<Vec<Output>, Failure> {
+        handles.iter().map(|&handle| self.run(handle)).collect()
+    }
+
+    pub fn query(&self, sql: &str) -> Result<Output, Failure> {
+        self.prepared.session().query(sql, &[])
+    }
+
+    /// The rows that the tables now hold, which triggers may have changed.
+    pub fn read_back(&self, scope: &Scope) -> Result<State, Failure> {
+        let rows_of = |scoped: &ScopedTable| match scoped.table.takes_rows() {
+            true => {
+                Ok(scoped.rows_in(&self.query(&Dialect::Sqlite.select_all(&scoped.table, scoped.names()))?))
+            }
+            false => Ok(Vec::new()),
+        };
+        Ok(State { tables: scope.tables.iter().map(rows_of).collect::<Result<_, Failure>>()? })
+    }
+
+    pub fn limit_steps(&self, steps: u64) {
+        self.prepared.session().limit_steps(steps);
+    }
+
+    pub fn steps_spent(&self) -> u64 {
+        self.prepared.session().steps_spent()
+    }
+}
+
+/// The statement that fills a full-text index from its content table.
+pub fn rebuild_statement(scoped: &ScopedTable) -> Option<String> {
+    let name = quote(&scoped.table.name);
+    matches!(scoped.table.storage, Storage::IndexOf(_))
+        .then(|| format!("INSERT INTO {name} ({name}) VALUES ('rebuild')"))
+}
+
+/// A query with one row for each child row whose parent is missing. It works for keys to columns that
+/// are not unique, on which `PRAGMA foreign_key_check` raises.
+pub fn orphan_query(scope: &Scope, link: &Link) -> String {
+    let [child, parent] = [link.child, link.parent].map(|table| quote(&scope.tables[table].table.name));
+    let each = |condition: fn(String, String) -> String| {
+        link.names.iter().map(|(from, to)| condition(quote(from), quote(to))).join(" AND ")
+    };
+    // The plus sign makes the parent's affinity and collation decide, as they do for a foreign key.
+    let matched = each(|from, to| format!("p.{to} = +c.{from}"));
+    let unmatched = each(|from, to| format!("c.{from} NOT NULL AND p.{to} IS NULL"));
+    format!("SELECT 1 FROM {child} c LEFT JOIN {parent} p ON {matched} WHERE {unmatched}")
+}
+
+impl Plan<'_> {
+    pub(super) fn mentions(&self, words: &[&str]) -> bool {
+        Dialect::Sqlite.any_mentions(self.scope, &self.texts(), words)
+    }
+
+    pub(super) fn reads_rowids(&self) -> bool {
+        self.mentions(&["rowid", "_rowid_", "oid"])
+    }
+}

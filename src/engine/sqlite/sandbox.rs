@@ -1,0 +1,172 @@
+//! SQLite's side of the seam: one replica for the search, and others that are built when a question needs them.
+
+use super::replica::{Flavor, Replica, orphan_query};
+use super::ties::Reorderings;
+use super::versions::Older;
+use crate::data::state::{Output, State};
+use crate::engine::failure::{Category, Failure};
+use crate::engine::sandbox::{Collector, Effort, Handle, Plan, Reach, Run, Sandbox, Sighting, Trial};
+
+pub struct SqliteSandbox<'a> {
+    plan: Plan<'a>,
+    main: Replica,
+    queries: Vec<Handle>,
+    /// The state that `main` holds, if `is_held`. Several questions in a row are often about the same one.
+    held: State,
+    is_held: bool,
+    has_bystanders_loaded: bool,
+    triggered: Option<Replica>,
+    orphan_queries: Vec<Handle>,
+    reorderings: Reorderings,
+    older: Older,
+}
+
+impl<'a> SqliteSandbox<'a> {
+    pub fn new(plan: Plan<'a>) -> Result<Self, Failure> {
+        let mut main = Replica::new(&plan, Flavor::Faithful)?;
+        let queries = plan.queries.iter().map(|query| main.prepare(query.sql)).collect::<Result<_, _>>()?;
+        let (held, is_held, has_bystanders_loaded, triggered, orphan_queries, reorderings, older) =
+            Default::default();
+        Ok(Self {
+            plan,
+            main,
+            queries,
+            held,
+            is_held,
+            has_bystanders_loaded,
+            triggered,
+            orphan_queries,
+            reorderings,
+            older,
+        })
+    }
+
+    fn hold(&mut self, state: &State) -> Result<(), Failure> {
+        // Some failures roll the rows back.
+        if state.tables.is_empty() || (self.is_held && self.main.has_rows() && self.held == *state) {
+            return Ok(());
+        }
+        (self.is_held, self.has_bystanders_loaded) = (false, false);
+        self.main.load_only(state, |table| !self.plan.bystanders[table])?;
+        self.held.tables.clone_from(&state.tables);
+        self.is_held = true;
+        Ok(())
+    }
+
+    fn attempt(&mut self, trial: &Trial<'_>, statements: &[Handle], run: &mut Run) -> Result<(), Failure> {
+        self.main.limit_steps(trial.steps);
+        self.hold(trial.state)?;
+        run.is_loaded = true;
+        for &statement in statements {
+            let before = self.main.steps_spent();
+            run.outputs.push(self.main.run_with(statement, trial.parameters)?);
+            if let Some(fairness) = trial.fairness.filter(|_| run.outputs.len() == 1) {
+                self.main.limit_steps(
+                    fairness.steps + fairness.share_of_first * (self.main.steps_spent() - before),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Sandbox for SqliteSandbox<'_> {
+    fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {
+        self.main.prepare(sql)
+    }
+
+    fn batch_size(&self) -> usize {
+        1
+    }
+
+    fn run(&mut self, trials: &[Trial<'_>], statements: &[Handle]) -> Vec<Run> {
+        let run = |trial: &Trial<'_>| {
+            let (mut run, before) = (Run::default(), self.main.steps_spent());
+            run.failure = self.attempt(trial, statements, &mut run).err();
+            Run { steps: self.main.steps_spent() - before, ..run }
+        };
+        trials.iter().map(run).collect()
+    }
+
+    fn settle(&mut self, state: &State) -> Result<State, Failure> {
+        let triggered = match &mut self.triggered {
+            Some(triggered) => triggered,
+            none => none.insert(Replica::new(&self.plan, Flavor::Triggered)?),
+        };
+        triggered.load(state)?;
+        triggered.read_back(self.plan.scope)
+    }
+
+    fn admit_whole(&mut self, state: &State) -> Result<(), Failure> {
+        self.main.limit_steps(self.plan.limits.steps);
+        self.hold(state)?;
+        if !std::mem::replace(&mut self.has_bystanders_loaded, true) {
+            let added = self.main.add_tables(state, |table| self.plan.bystanders[table]);
+            added.inspect_err(|_| self.is_held = false)?;
+        }
+        let scope = self.plan.scope;
+        for (at, link) in scope.links.iter().enumerate().filter(|_| !self.plan.is_lax) {
+            if self.orphan_queries.len() == at {
+                self.orphan_queries.push(self.main.prepare(&orphan_query(scope, link))?);
+            }
+            if !self.main.run(self.orphan_queries[at])?.is_empty() {
+                return Err(Failure::new(
+                    Category::Constraint,
+                    format!("foreign key {}", scope.describe(link)),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn watch(&mut self, trial: Trial<'_>, statements: &[Handle]) -> Vec<Sighting> {
+        for &statement in statements {
+            // What was seen before a failure still counts.
+            let _ = self.attempt(&trial, &[statement], &mut Run::default());
+        }
+        self.main.instruments.take_sightings()
+    }
+
+    fn watching_cost(&self) -> usize {
+        1
+    }
+
+    fn alternatives(&mut self, state: &State, effort: Effort, results: &mut dyn Collector) -> Vec<Reach> {
+        vec![self.reorderings.collect(&self.plan, state, effort, results); self.queries.len()]
+    }
+
+    fn holds_on_other_versions(&mut self, state: &State, test: &dyn Fn(&[Output]) -> bool) -> bool {
+        self.older.confirm(&self.plan, state, test)
+    }
+
+    fn holds_without_each_row(
+        &mut self,
+        state: &State,
+        table: usize,
+        test: &dyn Fn(&[Output]) -> bool,
+    ) -> bool {
+        let (plan, queries) = (&self.plan, &self.queries);
+        let holds = |replica: &mut Replica| {
+            !plan.limits.is_overdue() && replica.run_all(queries).is_ok_and(|all| test(&all))
+        };
+        self.is_held = false;
+        self.main.limit_steps(plan.limits.steps);
+        !plan.reads_rowids()
+            && self.main.load(state).is_ok()
+            && self.main.without_each_row(&plan.scope.tables[table].table.name, holds) == Some(true)
+    }
+
+    fn is_same_program(&mut self) -> bool {
+        let mut listings =
+            self.plan.queries.iter().map(|query| self.main.query(&format!("EXPLAIN {}", query.sql)).ok());
+        // The listing shows a blob only up to its first zero byte.
+        let is_whole =
+            |listing: &Output| listing.rows().all(|row| row[1].as_str() != Some("Blob") || row[5].is_null());
+        let first = listings.next().flatten().filter(is_whole);
+        first.is_some() && listings.all(|other| other == first)
+    }
+
+    fn steps_spent(&self) -> u64 {
+        self.main.steps_spent() + self.reorderings.steps_spent()
+    }
+}

@@ -1,0 +1,251 @@
+//! One connection, and the limits under which everything on it runs.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::sync::{Arc, Mutex};
+
+use rusqlite::config::DbConfig;
+use rusqlite::hooks::AuthContext;
+use rusqlite::limits::Limit as Length;
+use rusqlite::{Connection, OpenFlags, Statement, StatementStatus};
+
+use super::authorizer::{Findings, Policy};
+use super::binding::{Bound, locked, owned};
+use super::errors;
+use super::{math, process, quadratic};
+use crate::data::state::Output;
+use crate::data::value::Value;
+use crate::engine::Vetted;
+use crate::engine::failure::{Category, Failure, Limit};
+use crate::engine::limits::{ALLOCATION_BYTES, Deadline, Limits};
+use crate::sql::dialect::Dialect;
+use crate::sql::tokens;
+
+pub const PAGE_BYTES: usize = 512;
+const STEPS_A_TICK: u64 = 100;
+
+thread_local! {
+    static TICKS_LEFT: Cell<u64> = const { Cell::new(u64::MAX) };
+
+}
+
+fn should_interrupt() -> bool {
+    TICKS_LEFT.set(TICKS_LEFT.get().saturating_sub(1));
+    TICKS_LEFT.get() == 0 || process::is_out_of_time()
+}
+
+pub struct Session {
+    pub(super) connection: Connection,
+    policy: Arc<Mutex<Policy>>,
+    limits: Cell<Limits>,
+    steps_spent: Cell<u64>,
+    is_guarded: Cell<bool>,
+}
+
+impl Session {
+    pub fn in_memory(limits: Limits) -> Result<Self, Failure> {
+        let session = Self::open(":memory:", OpenFlags::SQLITE_OPEN_READ_WRITE, limits)?;
+        session.execute(&format!("PRAGMA page_size = {}", PAGE_BYTES))?;
+        Ok(session)
+    }
+
+    pub fn open(uri: &str, access: OpenFlags, limits: Limits) -> Result<Self, Failure> {
+        process::initialize();
+        let flags = access | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags_and_vfs(uri, flags, process::VFS)?;
+        // ATTACH and VACUUM INTO both need a second database.
+        connection.set_limit(Length::SQLITE_LIMIT_ATTACHED, 0)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, false)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, true)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DDL, true)?;
+        connection.execute_batch("PRAGMA temp_store = MEMORY")?;
+        math::register(&connection)?;
+        let policy = Arc::<Mutex<Policy>>::default();
+        let shared = policy.clone();
+        connection.authorizer(Some(move |context: AuthContext<'_>| locked(&shared).decide(context)))?;
+        connection.progress_handler(STEPS_A_TICK as c_int, Some(should_interrupt))?;
+        let session = Self {
+            connection,
+            policy,
+            limits: Cell::new(limits),
+            steps_spent: Cell::new(0),
+            is_guarded: Cell::new(false),
+        };
+        session.set_limits(limits)?;
+        Ok(session)
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.limits.get()
+    }
+
+    pub fn set_limits(&self, limits: Limits) -> Result<(), Failure> {
+        self.limits.set(limits);
+        let value_bytes =
+            limits.value_bytes.max(if self.is_guarded.get() { limits.guarded_value_bytes } else { 0 });
+        let lengths = [
+            (Length::SQLITE_LIMIT_LENGTH, value_bytes),
+            (Length::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, limits.pattern_bytes()),
+        ];
+        for (limit, bytes) in lengths {
+            self.connection.set_limit(limit, i32::try_from(bytes).unwrap_or(i32::MAX))?;
+        }
+        Ok(())
+    }
+
+    /// Lets values grow to the larger limit, if there is one. Returns whether that is new.
+    pub(super) fn allow_large_values(&self) -> Result<bool, Failure> {
+        let limits = self.limits.get();
+        if limits.guarded_value_bytes <= limits.value_bytes || self.is_guarded.replace(true) {
+            return Ok(false);
+        }
+        quadratic::guard(&self.connection)?;
+        self.set_limits(limits).map(|()| true)
+    }
+
+    pub fn limit_steps(&self, steps: u64) {
+        self.limits.set(Limits { steps, ..self.limits.get() });
+    }
+
+    pub fn steps_spent(&self) -> u64 {
+        self.steps_spent.get()
+    }
+
+    /// Runs `work` under the limits, and names the one that stops it.
+    pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+        let limits = self.limits.get();
+        let ticks = limits.steps.div_ceil(STEPS_A_TICK);
+        let deadline = if let Deadline::EachRun(allowed) = limits.deadline {
+            Deadline::by_the_wall(allowed)
+        } else {
+            limits.deadline
+        };
+        let (limits, outer) = (Limits { deadline, ..limits }, TICKS_LEFT.replace(ticks));
+        let result = process::confined(&limits, work).map_err(|failure| match TICKS_LEFT.get() {
+            0 => limits.failure(Limit::Steps),
+            _ => errors::named(&limits, failure),
+        });
+        self.steps_spent.set(self.steps_spent.get() + (ticks - TICKS_LEFT.replace(outer)) * STEPS_A_TICK);
+        result
+    }
+
+    pub(super) fn under<T>(&self, policy: Policy, work: impl FnOnce() -> T) -> (T, Policy) {
+        *locked(&self.policy) = policy;
+        let result = work();
+        (result, std::mem::take(&mut *locked(&self.policy)))
+    }
+
+    /// Prepares untrusted text with only reading allowed. Nothing is run.
+    pub fn vet(&self, text: &str) -> Result<Vetted, Failure> {
+        let (sql, has_more) = self.limits.get().first_statement(Dialect::Sqlite, text)?;
+        if tokens::scan(sql).next().is_some_and(|first| first.is_any(&OTHER_STATEMENTS)) {
+            return Err(Failure::not_a_query());
+        }
+        if has_more {
+            return Err(Failure::new(Category::MultipleStatements, "there is more than one statement"));
+        }
+        let (prepared, policy) = self.under(Policy::Query(Findings::default()), || self.prepare(sql));
+        let findings = if let Policy::Query(findings) = policy { findings } else { Findings::default() };
+        let statement = findings.denial.map_or(prepared, Err)?;
+        if !statement.readonly() {
+            return Err(Failure::not_a_query());
+        }
+        if statement.parameter_count() > 0 {
+            let name = statement.parameter_name(statement.parameter_count()).unwrap_or("?");
+            return Err(Failure::new(Category::Parameter, format!("the parameter {name} has no value")));
+        }
+        let columns = statement.column_names().map(str::to_owned).collect();
+        let prepared_bytes = statement.get_status(StatementStatus::MemUsed) as usize;
+        Ok(Vetted {
+            sql: sql.to_owned(),
+            columns,
+            reads: findings.reads,
+            prepared_bytes,
+            ..Vetted::default()
+        })
+    }
+
+    pub(super) fn prepare(&self, sql: &str) -> Result<Statement<'_>, Failure> {
+        self.guarded(|| Ok(self.connection.prepare(sql)?)).map_err(Failure::while_preparing)
+    }
+
+    /// Runs one statement of ours, or one that has been vetted.
+    pub fn query(&self, sql: &str, parameters: &[Value]) -> Result<Output, Failure> {
+        let attempt = || self.run(&mut self.prepare(sql)?, parameters);
+        match attempt() {
+            Err(failure) if failure.limit == Some(Limit::ValueBytes) && self.allow_large_values()? => {
+                attempt()
+            }
+            result => result,
+        }
+    }
+
+    pub fn each_row(&self, sql: &str, mut visit: impl FnMut(&[Value])) -> Result<(), Failure> {
+        self.allow_large_values()?;
+        let mut statement = self.prepare(sql)?;
+        let (width, mut values) = (statement.column_count(), Vec::new());
+        self.guarded(|| {
+            let mut rows = statement.raw_query();
+            while let Some(row) = rows.next()? {
+                values.clear();
+                for column in 0..width {
+                    values.push(owned(row.get_ref(column)?));
+                }
+                visit(&values);
+            }
+            Ok(())
+        })
+    }
+
+    pub fn execute(&self, sql: &str) -> Result<(), Failure> {
+        self.query(sql, &[]).map(drop)
+    }
+
+    pub(super) fn run(&self, statement: &mut Statement<'_>, parameters: &[Value]) -> Result<Output, Failure> {
+        let limits = self.limits.get();
+        let mut output = Output { width: statement.column_count(), values: Vec::new() };
+        // SQLite spaces its calls to the progress handler by this counter, so a limit repeats only from zero.
+        statement.reset_status(StatementStatus::VmStep);
+        self.guarded(|| {
+            for (at, value) in parameters.iter().enumerate() {
+                statement.raw_bind_parameter(at + 1, Bound(value))?;
+            }
+            let (mut rows, mut bytes) = (statement.raw_query(), 0);
+            while let Some(row) = rows.next()? {
+                for column in 0..output.width {
+                    let value = row.get_ref(column)?;
+                    bytes += size_of::<Value>()
+                        + value.as_bytes().map_or(0, |bytes| ALLOCATION_BYTES + bytes.len());
+                    output.values.push(owned(value));
+                }
+                limits.admit_result(output.len(), bytes)?;
+            }
+            Ok(())
+        })?;
+        Ok(output)
+    }
+}
+
+/// How every statement but a query begins. SQLite acts on some pragmas as it prepares them.
+const OTHER_STATEMENTS: [&str; 20] = [
+    "ALTER",
+    "ANALYZE",
+    "ATTACH",
+    "BEGIN",
+    "COMMIT",
+    "CREATE",
+    "DELETE",
+    "DETACH",
+    "DROP",
+    "END",
+    "EXPLAIN",
+    "INSERT",
+    "PRAGMA",
+    "REINDEX",
+    "RELEASE",
+    "REPLACE",
+    "ROLLBACK",
+    "SAVEPOINT",
+    "UPDATE",
+    "VACUUM",
+];

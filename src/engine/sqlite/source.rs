@@ -1,0 +1,294 @@
+//! A SQLite file or script, behind the seam.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use tempfile::TempDir;
+
+use super::catalog::Definitions;
+use super::replica::{Flavor, orphan_query, rebuild_statement};
+use super::sandbox::SqliteSandbox;
+use super::session::{PAGE_BYTES, Session};
+use super::{denial, file, fixture, foreign, script};
+use crate::data::schema::{Definition, Link, Scope, Storage, Table};
+use crate::data::value::Value;
+use crate::engine::{
+    Category, Denied, Engine, EngineInfo, EngineKind, Exhibit, Failure, Limits, Outcome, Plan, Rebuilt,
+    Sandbox, Scripts, Slices, Vetted,
+};
+use crate::sql::closure::Catalog;
+use crate::sql::dialect::Dialect;
+use crate::sql::tokens::{self, TokenKind, quote};
+use crate::support::error::{self, Error};
+
+pub struct Sqlite {
+    name: String,
+    session: Session,
+    definitions: Definitions,
+    /// How large it is.
+    bytes: usize,
+    orphan_counts: RefCell<HashMap<String, usize>>,
+    /// Declared last, so that it is removed after the connection closes.
+    _private_copy: Option<TempDir>,
+}
+
+impl Sqlite {
+    pub fn open(path: &Path, limits: Limits) -> error::Result<Self> {
+        let bytes = path.metadata().map_or(0, |file| file.len() as usize);
+        let (session, private_copy) = file::open(path, limits.with_time_for(bytes).for_supplied_rows(bytes))?;
+        Self::new(path.display().to_string(), session, bytes, private_copy)
+    }
+
+    pub fn from_script(name: &str, text: &str, limits: Limits) -> error::Result<Self> {
+        let internal = |failure: Failure| Error::Internal(failure.message);
+        let limits = limits.with_time_for(text.len()).for_supplied_rows(text.len());
+        let session = Session::in_memory(limits).map_err(internal)?;
+        script::make_randomness_repeatable(&session).map_err(internal)?;
+        script::run(&session, text).map_err(|(line, failure)| Error::at_line(name, line, failure))?;
+        let pages = session.query("PRAGMA page_count", &[]).map_err(internal)?;
+        let bytes = pages.values.first().and_then(Value::as_f64).unwrap_or(0.0) as usize * PAGE_BYTES;
+        Self::new(name.to_owned(), session, bytes, None)
+    }
+
+    fn new(
+        name: String,
+        session: Session,
+        bytes: usize,
+        private_copy: Option<TempDir>,
+    ) -> error::Result<Self> {
+        let definitions = Definitions::read(&session).map_err(|failure| Error::input(&name, failure))?;
+        Ok(Self {
+            name,
+            session,
+            definitions,
+            bytes,
+            orphan_counts: RefCell::default(),
+            // Unix lets the open files go now, so that a kill leaves no copy behind.
+            _private_copy: private_copy.filter(|_| !cfg!(unix)),
+        })
+    }
+
+    /// The bytes of a SQLite file that holds the same.
+    pub fn into_file_bytes(mut self) -> Result<Vec<u8>, Failure> {
+        Ok(self.session.connection.serialize(rusqlite::MAIN_DB)?.to_vec())
+    }
+
+    /// Fails if the rows break a constraint or a foreign key.
+    fn admit_rows(&self, exhibit: Exhibit<'_>) -> Result<(), Failure> {
+        let verdict = self.query("PRAGMA integrity_check(1)")?;
+        let mut fault =
+            verdict.values.first().and_then(Value::as_str).filter(|&text| text != "ok").map(str::to_owned);
+        for link in exhibit.scope.links.iter().filter(|link| !exhibit.tables[link.child].rows.is_empty()) {
+            if self.count_orphans(exhibit.scope, link)? > 0 {
+                fault = Some(format!("foreign key {}", exhibit.scope.describe(link)));
+            }
+        }
+        fault.map_or(Ok(()), |fault| Err(Failure::new(Category::Constraint, fault)))
+    }
+
+    fn slicing_view(&self, scope: &Scope, table: usize, kept: &[Range<usize>]) -> Result<String, Failure> {
+        let name = quote(&scope.tables[table].table.name);
+        let stretch = |range: &Range<usize>| {
+            format!("SELECT * FROM (SELECT * FROM main.{name} LIMIT {} OFFSET {})", range.len(), range.start)
+        };
+        let rows =
+            if kept.is_empty() { stretch(&(0..0)) } else { kept.iter().map(stretch).join(" UNION ALL ") };
+        let mut conditions = vec!["1".to_owned()];
+        for link in scope.links.iter().filter(|link| link.child == table && link.parent < table) {
+            if self.count_orphans(scope, link)? == 0 {
+                let from = tokens::quote_all(link.names.iter().map(|(from, _)| from.as_str()));
+                let to = tokens::quote_all(link.names.iter().map(|(_, to)| to.as_str()));
+                let unset =
+                    link.names.iter().map(|(from, _)| format!("{} IS NULL", quote(from))).join(" OR ");
+                let parent = quote(&scope.tables[link.parent].table.name);
+                conditions.push(format!("({unset} OR ({from}) IN (SELECT {to} FROM {parent}))"));
+            }
+        }
+        Ok(format!("CREATE TEMP VIEW {name} AS SELECT * FROM ({rows}) WHERE {}", conditions.join(" AND ")))
+    }
+}
+
+impl Engine for Sqlite {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn info(&self) -> EngineInfo {
+        EngineInfo {
+            name: EngineKind::Sqlite,
+            version: super::version().to_owned(),
+            settings: BTreeMap::new(),
+        }
+    }
+
+    fn view_names(&self) -> Vec<&str> {
+        self.definitions.view_names().collect()
+    }
+
+    fn written(&self, name: &str) -> String {
+        quote(name)
+    }
+
+    fn allow(&self, limits: Limits) -> error::Result<Limits> {
+        let limits = limits.with_time_for(self.bytes);
+        self.session
+            .set_limits(limits.for_supplied_rows(self.bytes))
+            .map_err(Error::internal)
+            .map(|()| limits)
+    }
+
+    fn limits(&self) -> Limits {
+        self.session.limits()
+    }
+
+    fn set_limits(&self, limits: Limits) -> Result<(), Failure> {
+        self.session.set_limits(limits)
+    }
+
+    fn steps_spent(&self) -> u64 {
+        self.session.steps_spent()
+    }
+
+    fn vet(&self, text: &str) -> Result<Vetted, Failure> {
+        // A virtual table runs statements of its own when first used, which vetting would blame on the query.
+        for table in self.definitions.virtual_tables() {
+            let _ = self.session.prepare(&format!("SELECT 1 FROM {}", quote(&table.name)));
+        }
+        let vetted = self.session.vet(text).map_err(|failure| foreign::hinted(failure, text))?;
+        let is_built_in = |name: &str| {
+            let name = name.to_ascii_lowercase();
+            let reserved = name.starts_with("sqlite_") || name.starts_with("pragma_") || name == "dbstat";
+            reserved && !self.definitions.has_table(&name) && self.definitions.view(&name).is_none()
+        };
+        match vetted.reads.iter().find(|(table, _)| is_built_in(table)) {
+            Some((table, _)) => {
+                let message = format!("{table} describes the database itself and cannot be given rows");
+                Err(Failure::new(Category::VirtualTable, message))
+            }
+            None => Ok(vetted),
+        }
+    }
+
+    fn admit_hidden_reads(&self, denied: &Denied, query: &Vetted) -> Result<(), Failure> {
+        denial::admit(denied, self, query)
+    }
+
+    fn caveats(&self, queries: &[&str]) -> Vec<String> {
+        let mut strings =
+            queries.iter().flat_map(|sql| tokens::scan(sql)).filter(|token| token.kind == TokenKind::String);
+        let is_zoned = strings.any(|token| token.names("localtime") || token.names("utc"));
+        let zoned = "a query converts to or from local time, so its result depends on the time zone";
+        Vec::from_iter(is_zoned.then(|| zoned.to_owned()))
+    }
+
+    fn query(&self, sql: &str) -> Outcome {
+        self.session.query(sql, &[])
+    }
+
+    fn query_together(&self, texts: &[&str]) -> Vec<Outcome> {
+        let connection = &self.session.connection;
+        let is_begun = connection.is_autocommit() && connection.execute_batch("BEGIN").is_ok();
+        let result = texts.iter().map(|sql| self.query(sql)).collect();
+        // A failure may have ended it already.
+        if is_begun && !connection.is_autocommit() {
+            let _ = connection.execute_batch("COMMIT");
+        }
+        result
+    }
+
+    fn each_row(&self, sql: &str, visit: &mut dyn FnMut(&[Value])) -> Result<(), Failure> {
+        self.session.each_row(sql, visit)
+    }
+
+    fn count_orphans(&self, scope: &Scope, link: &Link) -> Result<usize, Failure> {
+        let sql = orphan_query(scope, link);
+        if let Some(&count) = self.orphan_counts.borrow().get(&sql) {
+            return Ok(count);
+        }
+        let count =
+            self.query(&format!("SELECT count(*) FROM ({sql})"))?.values[0].as_f64().unwrap_or(0.0) as usize;
+        self.orphan_counts.borrow_mut().insert(sql, count);
+        Ok(count)
+    }
+
+    /// Temporary views do the hiding. They live in this connection's memory; the file is not touched.
+    fn sliced(&self, scope: &Scope, slices: &Slices, work: &mut dyn FnMut()) -> Result<(), Failure> {
+        let mut shadows: Vec<(&str, String)> = Vec::new();
+        for (at, scoped) in
+            scope.tables.iter().enumerate().filter(|(_, t)| t.table.storage == Storage::Ordinary)
+        {
+            shadows.push((&scoped.table.name, self.slicing_view(scope, at, &slices[at])?));
+        }
+        // A stored view would go on reading the whole tables.
+        for view in &scope.views {
+            shadows.push((&view.name, view.sql.replacen("CREATE", "CREATE TEMP", 1)));
+        }
+        let created = shadows.iter().try_for_each(|(_, sql)| self.session.execute(sql));
+        let result = created.map(|()| work());
+        let limits = self.session.limits();
+        self.session.set_limits(limits.for_many_runs())?;
+        for (name, _) in &shadows {
+            self.session.execute(&format!("DROP VIEW IF EXISTS temp.{}", quote(name)))?;
+        }
+        self.session.set_limits(limits)?;
+        result
+    }
+
+    fn sandbox<'e>(&'e self, plan: Plan<'e>) -> Result<Box<dyn Sandbox + 'e>, Failure> {
+        Ok(Box::new(SqliteSandbox::new(plan)?))
+    }
+
+    /// Other indexes matter only where they decide the plan, and the plan decides the output.
+    fn fixtures(&self, exhibit: Exhibit<'_>) -> Vec<String> {
+        let has_others =
+            exhibit.scope.tables.iter().flat_map(|scoped| &scoped.table.indexes).any(|index| !index.unique);
+        [false]
+            .into_iter()
+            .chain(has_others.then_some(true))
+            .map(|every_index| fixture::script(exhibit, every_index))
+            .collect()
+    }
+
+    fn rebuild(&self, exhibit: Exhibit<'_>, script: &str, limits: Limits) -> Result<Rebuilt, Failure> {
+        let fresh = Self::from_script("the fixture", script, limits);
+        let fresh = fresh.map_err(|error| Failure::new(Category::Constraint, error.to_string()))?;
+        if !exhibit.is_lax {
+            fresh.admit_rows(exhibit)?;
+        }
+        Ok(Rebuilt { outcomes: exhibit.queries.iter().map(|sql| fresh.query(sql)).collect(), tables: None })
+    }
+
+    fn scripts(&self, scope: &Scope) -> Scripts {
+        let script =
+            |statements: &mut dyn Iterator<Item = String>| statements.map(|sql| sql + ";\n").collect();
+        Scripts {
+            definitions: script(&mut Flavor::Faithful.definitions(scope).into_iter()),
+            triggers: script(&mut scope.triggers().map(|trigger| trigger.sql.clone())),
+            after_rows: script(&mut scope.tables.iter().filter_map(rebuild_statement)),
+        }
+    }
+}
+
+impl Catalog for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn table_names(&self) -> Vec<&str> {
+        let names = self.definitions.table_names.iter().map(String::as_str);
+        names.filter(|name| !self.definitions.is_shadow(name)).collect()
+    }
+
+    fn table(&self, name: &str) -> Option<Result<Arc<Table>, String>> {
+        let described = self.definitions.table(&self.session, name)?;
+        Some(described.map_err(|failure| format!("the table {name} cannot be read: {failure}")))
+    }
+
+    fn view(&self, name: &str) -> Option<Definition> {
+        self.definitions.view(name).cloned()
+    }
+}

@@ -1,0 +1,143 @@
+//! The clauses of one query, found from its tokens, and the splices that edit them.
+
+use itertools::Itertools;
+
+use super::instruments::BLUR;
+use crate::sql::dialect::Dialect;
+use crate::sql::tokens::{self, Token, TokenKind};
+
+const CLAUSE_ENDS: [&str; 10] =
+    ["FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT", "UNION", "INTERSECT", "EXCEPT"];
+
+/// Replaces the text between two offsets.
+#[derive(Clone, Debug)]
+pub struct Splice {
+    pub start: usize,
+    pub end: usize,
+    pub text: String,
+}
+
+/// Splices that only make sense together.
+pub type Edit = Vec<Splice>;
+
+pub fn insert(at: usize, text: impl Into<String>) -> Splice {
+    Splice { start: at, end: at, text: text.into() }
+}
+
+pub fn apply(sql: &str, edits: &[Edit]) -> String {
+    let in_order = edits.iter().flatten().sorted_by_key(|splice| splice.start);
+    tokens::spliced(sql, in_order.map(|splice| (splice.start..splice.end, &splice.text)))
+}
+
+/// The tokens of one query or window, with the places of its own clauses.
+pub struct Level<'t, 'a> {
+    pub tokens: &'t [Token<'a>],
+    pub order: Option<usize>,
+    /// Where the sort keys end, or would: at LIMIT, at a frame, or after the last token.
+    pub order_end: usize,
+    pub is_compound: bool,
+}
+
+impl<'t, 'a> Level<'t, 'a> {
+    pub fn new(tokens: &'t [Token<'a>], enders: &[&str]) -> Self {
+        let find = |words: &[&str], from: usize| {
+            let is_clause =
+                |at: usize| at >= from && (at == 0 || !tokens[at - 1].is_any(&[".", "BY", ",", "AS"]));
+            tokens::outermost(tokens)
+                .find(|&(at, token)| token.is_any(words) && is_clause(at))
+                .map(|(at, _)| at)
+        };
+        let order = find(&["ORDER"], 0);
+        let order_end = find(enders, order.unwrap_or(0)).unwrap_or(tokens.len());
+        Self { tokens, order, order_end, is_compound: find(&["UNION", "INTERSECT", "EXCEPT"], 0).is_some() }
+    }
+
+    pub fn of_query(dialect: Dialect, tokens: &'t [Token<'a>]) -> Self {
+        Self::new(tokens, if dialect == Dialect::Sqlite { &["LIMIT"] } else { &["LIMIT", "OFFSET", "FETCH"] })
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.order_end < self.tokens.len()
+    }
+
+    /// Adds `keys` after the sort keys that it has.
+    pub fn append_keys(&self, keys: &str) -> Splice {
+        let words = if self.order.is_some() { "," } else { " ORDER BY" };
+        let at = self.tokens[..self.order_end].last().map_or_else(|| self.tokens[0].start, Token::end);
+        insert(at, format!("{words} {keys} "))
+    }
+
+    /// Each sort key, without its direction.
+    pub fn sort_keys(&self) -> Vec<&'t [Token<'a>]> {
+        let terms =
+            self.order.and_then(|order| self.tokens.get(order + 2..self.order_end)).unwrap_or_default();
+        let undirected = |term: &'t [Token<'a>]| {
+            let mut outer = tokens::outermost(term).filter(|&(at, _)| at > 0 && !term[at - 1].is("."));
+            &term[..outer
+                .find(|(_, token)| token.is_any(&["ASC", "DESC", "NULLS"]))
+                .map_or(term.len(), |(at, _)| at)]
+        };
+        tokens::split_at_commas(terms).into_iter().map(undirected).collect()
+    }
+
+    /// Each result's expression, with the alias that it seems to have.
+    pub fn results(&self) -> Vec<(&'t [Token<'a>], Option<&'t Token<'a>>)> {
+        let mut outer =
+            tokens::outermost(self.tokens).skip_while(|(_, token)| !token.is("SELECT")).skip(1).peekable();
+        outer.next_if(|(_, token)| token.is_any(&["DISTINCT", "ALL"]));
+        let start = outer.peek().map_or(self.tokens.len(), |(at, _)| *at);
+        let end = outer.find(|(_, token)| token.is_any(&CLAUSE_ENDS)).map_or(self.tokens.len(), |(at, _)| at);
+        let split = |item: &'t [Token<'a>]| match item {
+            [expr @ .., word, alias] if word.is("AS") => (expr, Some(alias)),
+            [.., last, alias]
+                if alias.is_name()
+                    && !alias.is("END")
+                    && (last.is(")") || last.kind != TokenKind::Symbol) =>
+            {
+                (&item[..item.len() - 1], Some(alias))
+            }
+            _ => (item, None),
+        };
+        tokens::split_at_commas(&self.tokens[start..end]).into_iter().map(split).collect()
+    }
+
+    /// Rounds each wanted sort key, so that keys which differ only by rounding noise tie.
+    pub fn blur(&self, sql: &str, is_wanted: &dyn Fn(&[Token<'_>]) -> bool) -> Vec<Edit> {
+        let results = if self.is_compound { return Vec::new() } else { self.results() };
+        let blurred = |key: &[Token<'_>]| {
+            let meant = match key {
+                [position] if position.kind == TokenKind::Number => {
+                    let position: usize = position.text.parse().ok()?;
+                    let before = results.get(..position)?;
+                    before
+                        .last()
+                        .filter(|_| !before.iter().any(|(e, _)| e.last().is_some_and(|t| t.is("*"))))?
+                        .0
+                }
+                [name] if name.is_name() => {
+                    let is_its_alias = |alias: &Token<'_>| alias.names(&name.unquoted());
+                    results
+                        .iter()
+                        .find(|(_, alias)| alias.is_some_and(is_its_alias))
+                        .map_or(key, |(expr, _)| expr)
+                }
+                _ => key,
+            };
+            let text = format!("{BLUR}({})", tokens::span(sql, meant));
+            let splice = Splice { start: key.first()?.start, end: key.last()?.end(), text };
+            let hides_a_query = key.iter().any(|token| token.is_any(&["SELECT", "OVER"]));
+            (is_wanted(meant) && !hides_a_query).then(|| vec![splice])
+        };
+        self.sort_keys().into_iter().filter_map(blurred).collect()
+    }
+
+    /// Makes all before the sort keys a subquery, since a compound may only be sorted by its results.
+    pub fn wrapped(&self) -> Edit {
+        let arms = &self.tokens[..self.order.unwrap_or(self.order_end)];
+        let ends = arms.first().zip(arms.last()).into_iter();
+        ends.flat_map(|(first, last)| {
+            [insert(first.start, "SELECT * FROM ("), insert(last.end(), ") AS whole")]
+        })
+        .collect()
+    }
+}
