@@ -1,5 +1,6 @@
 //! Names why two queries differ on a witness. A cause is named only if taking it away makes them agree.
 
+use crate::check::search::Repairer;
 use itertools::Itertools;
 use rand::SeedableRng;
 use schemars::JsonSchema;
@@ -149,7 +150,7 @@ impl Inquiry<'_, '_> {
     fn output_after(&mut self, change: impl FnOnce(&mut State, &mut Random)) -> Result<Output, bool> {
         let (mut changed, mut random) = (self.state.clone(), Random::seed_from_u64(0));
         change(&mut changed, &mut random);
-        self.guide.repair(&mut changed, &mut random);
+        Repairer::new(self.guide).repair(&mut changed, &mut random);
         match self.oracle.judge(&changed) {
             Verdict::Same([output, _]) => Ok(output),
             verdict => Err(!matches!(verdict, Verdict::Rejected(_))),
@@ -318,7 +319,7 @@ impl Inquiry<'_, '_> {
             && self.partners().into_iter().filter(is_lone).take(TRIES).any(|(cell, other, _)| {
                 let Some(key) = guide.domains[other].admit(&state[cell]) else { return false };
                 let partnered = self.output_after(|state, random| {
-                    guide.push_lawful_row(state, other.table, &[(other.column, key)], random);
+                    Repairer::new(guide).push_lawful_row(state, other.table, &[(other.column, key)], random);
                 });
                 partnered.is_ok_and(|output| !output.is_empty())
             })

@@ -1,5 +1,6 @@
 //! The rows that the database came with: what the queries make of them, and a witness among them.
 
+use crate::check::search::Repairer;
 use rand::SeedableRng;
 
 use super::finding::Finding;
@@ -168,7 +169,7 @@ impl Supplied {
             };
             // The few rows that matter may be valid by themselves, or lack only their parents.
             let mut mended = observed.witness.state.clone();
-            guide.repair(&mut mended, &mut Random::seed_from_u64(0));
+            Repairer::new(guide).repair(&mut mended, &mut Random::seed_from_u64(0));
             best = Finding::better(
                 Finding::better(best, establish(oracle, &mended)),
                 Some(observed).filter(|_| !problem.source.is_sample()),

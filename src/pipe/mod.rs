@@ -20,6 +20,7 @@ pub use portability::Unportable;
 pub use refusal::{Fault, Operator, Refusal, Translated};
 
 use crate::check::Database;
+use crate::engine::EngineKind;
 use crate::engine::{Category, Failure, Source};
 use crate::sql::query::tree::steps::Step;
 use crate::sql::query::tree::{Core, Query};
@@ -39,6 +40,7 @@ use to_sql::{Compiler, Progress};
 /// # Ok::<(), isitright::Error>(())
 /// ```
 pub fn pipe_from_sql(database: &Database, sql: &str) -> Result<String> {
+    admit_engine(database.source().info().name)?;
     worker::deep_enough(tokens::scan(sql).count(), || {
         decompile(&*database.source_for_preparing()?, sql)
             .map_err(|refusal| Error::input("the query", refusal))
@@ -47,6 +49,7 @@ pub fn pipe_from_sql(database: &Database, sql: &str) -> Result<String> {
 
 /// Writes a pipe as a SQLite query. An error names the first operator that is wrong or has no counterpart.
 pub fn pipe_to_sql(database: &Database, pipe: &str) -> Result<String> {
+    admit_engine(database.source().info().name)?;
     worker::deep_enough(tokens::scan(pipe).count(), || {
         let compiled = compile(&*database.source_for_preparing()?, pipe);
         compiled.map(|compiled| compiled.sql).map_err(|refusal| Error::input("the pipe", refusal))
@@ -63,6 +66,16 @@ fn refused(failure: Failure) -> Refusal {
         || failure.category.is_limit()
         || failure.category == Category::UnknownFunction;
     Refusal::new(if is_beyond_us { Fault::Unsupported } else { Fault::Invalid }, failure)
+}
+
+/// Pipes are translated to and from SQLite's SQL, and no other.
+pub fn admit_engine(engine: EngineKind) -> Result<()> {
+    match engine {
+        EngineKind::Sqlite => Ok(()),
+        other => {
+            Err(Error::input("engine", format!("pipes run only on SQLite, and not on {}", other.title())))
+        }
+    }
 }
 
 /// The tree of a query that SQLite has prepared.

@@ -17,6 +17,20 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// What escapes a wildcard in a LIKE that has no ESCAPE.
+    pub fn default_escape(self) -> Option<char> {
+        (self != Self::Sqlite).then_some('\\')
+    }
+
+    pub fn has_time_types(self) -> bool {
+        self != Self::Sqlite
+    }
+
+    pub fn casts_to_text(self, type_name: &str) -> bool {
+        let name = type_name.to_ascii_uppercase();
+        name.contains("TEXT") || (self != Self::Sqlite && name.contains("CHAR"))
+    }
+
     /// The tokens of `sql`, without blanks and comments.
     pub fn scan(self, sql: &str) -> impl Iterator<Item = Token<'_>> {
         tokens::scan_by(sql, if self == Self::Sqlite { tokens::next_token } else { postgres::next_token })

@@ -1,17 +1,14 @@
 //! Reads a JSON Schema for the tables and columns that it names, and for values that it is likely to allow.
 
+use crate::data::regular::matches_of;
 use std::collections::{BTreeMap, HashSet};
 
-use rand::prelude::*;
-use rand_chacha::ChaCha8Rng;
 use serde_json::Value as Json;
 
 use crate::data::value::Value;
 
 /// Text longer than this is not worth suggesting.
 const LONGEST: u64 = 5_000;
-/// How many matches of a pattern are suggested. A unique column can have no more rows, unless it ends in digits.
-const SAMPLES: usize = 24;
 
 #[derive(Default)]
 pub struct Outline {
@@ -153,26 +150,4 @@ fn pattern_of_format(format: &str) -> Option<&'static str> {
         "json-pointer" => "/[a-z]{1,3}",
         _ => return None,
     })
-}
-
-/// Some strings that match a pattern, the same ones on every run.
-fn matches_of(pattern: &str, least_length: u32) -> Vec<Value> {
-    // The generator has no anchors, and in JSON Schema the short classes are ASCII only.
-    let body = pattern.strip_prefix('^').unwrap_or(pattern).replace("$|^", "|");
-    let body = body.strip_suffix('$').filter(|rest| !rest.ends_with('\\')).unwrap_or(&body);
-    let parse =
-        |unicode| regex_syntax::ParserBuilder::new().unicode(unicode).utf8(unicode).build().parse(body).ok();
-    let compile = |tree| rand_regex::Regex::with_hir(tree, 3 + 2 * least_length).ok();
-    let Some(generator) = parse(false).or_else(|| parse(true)).and_then(compile) else { return Vec::new() };
-    let mut random = ChaCha8Rng::seed_from_u64(0);
-    let mut sample = || {
-        let bytes: Vec<u8> = random.sample(&generator);
-        // A negated class or a dot allows any byte; letters are as good and can be read.
-        let readable = |&byte: &u8| {
-            char::from(if byte.is_ascii_graphic() || byte == b' ' { byte } else { b'a' + byte % 26 })
-        };
-        let text = String::from_utf8(bytes.clone()).ok().filter(|text| !text.contains(char::is_control));
-        Value::text(text.unwrap_or_else(|| bytes.iter().map(readable).collect()))
-    };
-    (0..SAMPLES).map(|_| sample()).collect()
 }

@@ -1,5 +1,7 @@
 //! Deals new values to what the queries select, group and sort by, so that rows compete for first place.
 
+use super::grow::Grower;
+use super::tuning::{Tuning, one_of};
 use rand::prelude::*;
 
 use super::Random;
@@ -9,19 +11,33 @@ use crate::data::line;
 use crate::data::state::{ColumnId, State};
 use crate::data::value::Value;
 
-impl Guide<'_> {
+/// Deals values to a layout of rows.
+pub struct Dealer<'a> {
+    guide: &'a Guide<'a>,
+}
+
+impl<'a> Dealer<'a> {
+    pub fn new(guide: &'a Guide<'a>) -> Self {
+        Self { guide }
+    }
+
     /// Every row goes on passing the filters that it passed.
     pub(super) fn deal(&self, state: &mut State, random: &mut Random) {
-        for &id in &self.shown {
+        for &id in &self.guide.shown {
             let rows = state.tables[id.table].len();
-            if rows < 2 || random.random_bool(0.1) {
+            if rows < 2 || random.random_bool(Tuning::UNDEALT_COLUMN) {
                 continue;
             }
-            let is_quantity = self.domains[id].meant.is_numeric() || self.domains[id].meant.is_dated();
-            let size = [2, 3, if is_quantity { rows } else { 2 }, if is_quantity { 4 } else { 2 }]
-                [random.random_range(0..4)];
-            let mut palette = self.palette(id, &state.tables[id.table][0][id.column], size.min(64));
-            if self.domains[id].nullable && random.random_bool(0.12) {
+            let is_quantity =
+                self.guide.domains[id].meant.is_numeric() || self.guide.domains[id].meant.is_dated();
+            let size = match is_quantity {
+                true => {
+                    one_of(Tuning::QUANTITY_PALETTES, random).unwrap_or(rows.min(Tuning::LARGEST_PALETTE))
+                }
+                false => one_of(Tuning::LABEL_PALETTES, random),
+            };
+            let mut palette = self.palette(id, &state.tables[id.table][0][id.column], size);
+            if self.guide.domains[id].nullable && random.random_bool(Tuning::NULL_IN_PALETTE) {
                 palette.push(Value::Null);
             }
             // Each value is dealt once before any is dealt twice, so that there is something to rank.
@@ -37,7 +53,7 @@ impl Guide<'_> {
 
     /// Up to `size` values that the filters treat like `like`.
     fn palette(&self, id: ColumnId, like: &Value, size: usize) -> Vec<Value> {
-        let domain = &self.domains[id];
+        let domain = &self.guide.domains[id];
         // Starting from 2 lets two small values add up to more than a large one.
         let plain =
             (0..size).map(|nth| Some(domain.nth(nth + usize::from(size < 4 && domain.plain.len() > 2))));
@@ -48,7 +64,7 @@ impl Guide<'_> {
             .chain([Some(like.clone())])
             .chain(near)
             .flatten()
-            .filter(|value| self.is_filtered_alike(id, like, value));
+            .filter(|value| self.guide.is_filtered_alike(id, like, value));
         let mut palette = Vec::new();
         for value in alike {
             if !palette.contains(&value) {
@@ -64,8 +80,8 @@ impl Guide<'_> {
 
     /// Gives a few rows one more partner each, so that groups differ in size.
     pub(super) fn unbalance(&self, state: &mut State, random: &mut Random) {
-        for _ in 0..random.random_range(0..3) {
-            self.multiply(state, 1, Growth::Partners, random);
+        for _ in 0..random.random_range(0..Tuning::UNBALANCINGS) {
+            Grower::new(self.guide).multiply(state, 1, Growth::Partners, random);
         }
     }
 }

@@ -103,7 +103,13 @@ impl Coverage {
         let mut is_new = false;
         for (mark, seen) in sightings.into_iter().enumerate() {
             let truths = [seen.was_true, seen.was_false, seen.was_null, seen.touched];
-            is_new |= self.is_new(Feature::Predicate { mark, truths, is_live });
+            if self.is_new(Feature::Predicate { mark, truths, is_live }) {
+                tracing::debug!(
+                    "new for {:?}: {seen:?}",
+                    model.predicates.get(mark).map_or("", String::as_str)
+                );
+                is_new = true;
+            }
             // Where the queries part, a boundary only tells if the rest of the row gets through too.
             let is_parting = || {
                 model

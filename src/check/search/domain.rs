@@ -1,5 +1,6 @@
 //! The few values that are worth trying in each column.
 
+use super::tuning::Tuning;
 use std::cell::RefCell;
 use std::sync::Arc;
 
@@ -17,10 +18,6 @@ use crate::data::schema::{Kind, Scope, Shape, Typed};
 use crate::data::state::{ColumnId, State};
 use crate::data::value::Value;
 use crate::sql::query::{Expr, Model};
-
-const PLAIN_VALUES: usize = 4;
-/// Each hint is tried against every law, and thousands of assertions bring thousands of both.
-const HINT_TRIALS: usize = 2_000_000;
 
 pub struct Domain {
     /// Shared by columns that a foreign key or a comparison ties together.
@@ -103,10 +100,10 @@ impl Domain {
     /// Draws from few values, so that rows often tie, repeat and join.
     pub fn pick(&self, random: &mut impl Rng) -> Value {
         let pool = match random.random_range(0..100) {
-            0..10 if self.nullable => return Value::Null,
-            10..24 => &self.rare,
-            24..58 => &self.hinted,
-            _ => &self.plain[..self.plain.len().min(3)],
+            ..Tuning::NULL_ROLL if self.nullable => return Value::Null,
+            Tuning::NULL_ROLL..Tuning::RARE_ROLL => &self.rare,
+            Tuning::RARE_ROLL..Tuning::HINTED_ROLL => &self.hinted,
+            _ => &self.plain[..self.plain.len().min(Tuning::COMMON_VALUES)],
         };
         pool.choose(random).unwrap_or(&self.plain[0]).clone()
     }
@@ -339,7 +336,8 @@ impl Sources<'_> {
                 .filter(|value| self.allows(id, value))
                 .collect_vec()
         };
-        let hinted = usable(&mut hints.into_iter().unique().take(HINT_TRIALS / self.model.laws.len().max(1)));
+        let hinted =
+            usable(&mut hints.into_iter().unique().take(Tuning::HINT_TRIALS / self.model.laws.len().max(1)));
         let mut rare = rare_values(meant);
         rare.extend(if meant == kind { Vec::new() } else { rare_values(kind) });
         rare.extend(column.shape().map(Shape::rare).unwrap_or_default());
@@ -348,10 +346,10 @@ impl Sources<'_> {
                 .iter()
                 .cloned()
                 .chain(rare)
-                .chain(samples.into_iter().take(6))
+                .chain(samples.into_iter().take(Tuning::OWN_VALUES))
                 .chain(domain.odd.first().cloned()),
         );
-        let plain_count = if meant == Kind::Boolean { 2 } else { PLAIN_VALUES };
+        let plain_count = if meant == Kind::Boolean { 2 } else { Tuning::PLAIN_VALUES };
         let mut plain = match evidence.usages.contains(&Usage::Json) && meant != Kind::Other {
             true => Vec::new(),
             false => usable(&mut (0..plain_count).map(|nth| domain.plain_of_kind(nth))),
@@ -361,7 +359,7 @@ impl Sources<'_> {
             let stand_ins =
                 usable(&mut suggested.iter().cloned()).into_iter().chain(hinted.iter().chain(&rare).cloned());
             plain = plain.into_iter().chain(stand_ins).unique().collect();
-            reserve = plain.split_off(plain.len().min(PLAIN_VALUES));
+            reserve = plain.split_off(plain.len().min(Tuning::PLAIN_VALUES));
         }
         if plain.is_empty() {
             plain.push(column.shape().map_or_else(|| kind.plain(0), |shape| shape.plain(0)));

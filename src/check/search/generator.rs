@@ -1,5 +1,11 @@
 //! Decides which state to try next: a new one, a change to one that showed something, or a large one.
 
+use super::contest::Dealer;
+use super::grow::Grower;
+use super::mutate::Mutator;
+use super::repair::Repairer;
+use super::stamp::Stamper;
+use super::tuning::{Tuning, one_of};
 use std::collections::VecDeque;
 
 use rand::prelude::*;
@@ -15,14 +21,6 @@ use crate::sql::query::Clause;
 
 /// The largest group, partition or chain that is built for a constant.
 pub const SIZE_LIMIT: usize = 2000;
-/// States with more rows than this are too slow to go on mutating.
-const CORPUS_ROWS: usize = 48;
-const CORPUS_STATES: usize = 256;
-/// The first states are plain paths through one query, which expose most differences.
-const OPENING: usize = 8;
-/// Ordinary mutations reach this size by themselves.
-const SMALL_SIZE: usize = 2;
-const TRIES_PAST_CUT: usize = 5;
 
 pub struct Generator<'a> {
     guide: &'a Guide<'a>,
@@ -46,18 +44,27 @@ impl<'a> Generator<'a> {
     /// `effort` is 1 at the default budget.
     pub fn new(guide: &'a Guide<'a>, seed: u64, effort: f64) -> Self {
         let wanted =
-            guide.model.sizes.iter().copied().filter(|size| (SMALL_SIZE..=SIZE_LIMIT).contains(size));
+            guide.model.sizes.iter().copied().filter(|size| (Tuning::SMALL_SIZE..=SIZE_LIMIT).contains(size));
         let is_nested = guide.model.has(Clause::GroupBy) && wanted.clone().count() > 1;
         let effort = if is_nested { 2.0 * effort } else { effort };
-        let tries = |size: usize| ((1000 / size).clamp(20, 40) as f64 * effort).ceil() as usize;
-        let rounds =
-            (0..tries(SMALL_SIZE)).flat_map(|round| wanted.clone().filter(move |&size| round < tries(size)));
-        let contest_share = if guide.model.has(Clause::Limit) { 45 } else { 12 };
+        let tries = |size: usize| {
+            ((Tuning::ROWS_FOR_A_SIZE / size).clamp(Tuning::LEAST_SIZE_TRIES, Tuning::MOST_SIZE_TRIES) as f64
+                * effort)
+                .ceil() as usize
+        };
+        let rounds = (0..tries(Tuning::SMALL_SIZE))
+            .flat_map(|round| wanted.clone().filter(move |&size| round < tries(size)));
+        let contest_share = if guide.model.has(Clause::Limit) {
+            Tuning::CONTEST_SHARE_UNDER_LIMIT
+        } else {
+            Tuning::CONTEST_SHARE
+        };
         let (random, sizes) = (Random::seed_from_u64(seed), rounds.collect());
 
         let is_cut =
             (0..2).flat_map(|side| guide.model.parting_parts(side)).any(|part| part.clause == Clause::Limit);
-        let cuts = (0..if is_cut { TRIES_PAST_CUT } else { 0 }).flat_map(|_| wanted.clone()).collect();
+        let cuts =
+            (0..if is_cut { Tuning::TRIES_PAST_CUT } else { 0 }).flat_map(|_| wanted.clone()).collect();
         let (corpus, fruitful, layout) = Default::default();
         Self { guide, random, corpus, sizes, cuts, fruitful, is_nested, contest_share, layout, made: 0 }
     }
@@ -71,51 +78,59 @@ impl<'a> Generator<'a> {
     }
 
     pub fn note_rows(&mut self, state: &State) {
-        if !self.cuts.is_empty() && state.row_count() <= CORPUS_ROWS {
+        if !self.cuts.is_empty() && state.row_count() <= Tuning::CORPUS_ROWS {
             super::keep_smaller(&mut self.fruitful, state);
         }
     }
 
     pub fn keep(&mut self, state: &State) {
-        if state.row_count() > CORPUS_ROWS {
+        if state.row_count() > Tuning::CORPUS_ROWS {
             return;
         }
-        if self.corpus.len() == CORPUS_STATES {
-            self.corpus.swap_remove(self.random.random_range(0..CORPUS_STATES));
+        if self.corpus.len() == Tuning::CORPUS_STATES {
+            self.corpus.swap_remove(self.random.random_range(0..Tuning::CORPUS_STATES));
         }
         self.corpus.push(state.clone());
     }
 
     pub fn next(&mut self, approaches: &[Approach]) -> State {
         self.made += 1;
+        let is_late = self.made > Tuning::FIRST_LARGE_STATE;
+        // It falls between two turns of the sizes.
+        let is_cut_due = self.made % Tuning::CUT_INTERVAL == Tuning::SIZE_INTERVAL / 2;
+        let is_size_due = self.made.is_multiple_of(Tuning::SIZE_INTERVAL);
         let mut state = match self.random.random_range(0..100) {
             _ if self.made == 1 => self.guide.scope.empty_state(),
-            _ if self.made <= OPENING => self.one_path(self.made % 2, false),
-            _ if self.made > 4 * OPENING && self.made % 8 == 2 && self.has_cuts_left() => self.past_cut(),
-            _ if self.made > 4 * OPENING && self.made.is_multiple_of(4) && !self.sizes.is_empty() => {
-                self.sized()
+            _ if self.made <= Tuning::OPENING => self.one_path(self.made % 2, false),
+            _ if is_late && is_cut_due && self.has_cuts_left() => self.past_cut(),
+            _ if is_late && is_size_due && !self.sizes.is_empty() => self.sized(),
+            roll if roll < Tuning::PATHS_SHARE => self.several_paths(),
+            roll if roll < Tuning::PATHS_SHARE + Tuning::CLOSER_SHARE && !approaches.is_empty() => {
+                self.closer(approaches)
             }
-            0..18 => self.several_paths(),
-            18..26 if !approaches.is_empty() => self.closer(approaches),
             roll if roll >= 100 - self.contest_share => self.contest(),
             _ => self.mutated(),
         };
-        self.guide.repair(&mut state, &mut self.random);
+        Repairer::new(self.guide).repair(&mut state, &mut self.random);
         state
     }
 
     fn one_path(&mut self, side: usize, deviates: bool) -> State {
         let mut state = self.guide.scope.empty_state();
-        let reuse = [0.0, 0.5][self.random.random_range(0..2)];
-        self.guide.stamp(&mut state, Manner { side, reuse, overwrites: true, deviates }, &mut self.random);
+        let reuse = one_of(Tuning::FIRST_PATH_REUSES, &mut self.random);
+        Stamper::new(self.guide).stamp(
+            &mut state,
+            Manner { side, reuse, overwrites: true, deviates },
+            &mut self.random,
+        );
         state
     }
 
     fn several_paths(&mut self) -> State {
         let Manner { side, deviates, .. } = random_manner(&mut self.random);
         let mut state = self.one_path(side, deviates);
-        for _ in 0..self.random.random_range(0..4) {
-            self.guide.stamp(&mut state, random_manner(&mut self.random), &mut self.random);
+        for _ in 0..self.random.random_range(0..Tuning::MOST_PATHS) {
+            Stamper::new(self.guide).stamp(&mut state, random_manner(&mut self.random), &mut self.random);
         }
         state
     }
@@ -135,26 +150,31 @@ impl<'a> Generator<'a> {
 
     fn mutated(&mut self) -> State {
         let mut state = self.kept();
-        for _ in 0..[1, 1, 2, 2, 3, 5][self.random.random_range(0..6)] {
-            self.guide.mutate(&mut state, &mut self.random);
+        for _ in 0..one_of(Tuning::MUTATION_COUNTS, &mut self.random) {
+            Mutator::new(self.guide).mutate(&mut state, &mut self.random);
         }
         state
     }
 
     /// A few rows that all come out, in groups of uneven size. Each layout is dealt several times.
     fn contest(&mut self) -> State {
-        if self.layout.is_none() || self.random.random_bool(0.3) {
+        if self.layout.is_none() || self.random.random_bool(Tuning::NEW_LAYOUT) {
             let side = self.random.random_range(0..2);
             let mut state = self.one_path(side, false);
-            self.guide.multiply(&mut state, self.random.random_range(1..3), Growth::Rivals, &mut self.random);
-            self.guide.unbalance(&mut state, &mut self.random);
-            self.guide.repair(&mut state, &mut self.random);
+            Grower::new(self.guide).multiply(
+                &mut state,
+                self.random.random_range(1..3),
+                Growth::Rivals,
+                &mut self.random,
+            );
+            Dealer::new(self.guide).unbalance(&mut state, &mut self.random);
+            Repairer::new(self.guide).repair(&mut state, &mut self.random);
             self.layout = Some(state);
         }
         let mut state = self.layout.clone().unwrap_or_default();
-        self.guide.deal(&mut state, &mut self.random);
-        if self.random.random_bool(0.15) {
-            self.guide.mutate(&mut state, &mut self.random);
+        Dealer::new(self.guide).deal(&mut state, &mut self.random);
+        if self.random.random_bool(Tuning::MUTATED_CONTEST) {
+            Mutator::new(self.guide).mutate(&mut state, &mut self.random);
         }
         state
     }
@@ -162,8 +182,8 @@ impl<'a> Generator<'a> {
     fn closer(&mut self, approaches: &[Approach]) -> State {
         let Approach { mark, gap, state } = &approaches[self.random.random_range(0..approaches.len())];
         let mut state = state.clone();
-        let is_moved = state.row_count() <= 4 * CORPUS_ROWS
-            && self.guide.close_in(&mut state, *mark, *gap, &mut self.random).is_some();
+        let is_moved = state.row_count() <= Tuning::CLOSER_ROWS
+            && Mutator::new(self.guide).close_in(&mut state, *mark, *gap, &mut self.random).is_some();
         if is_moved { state } else { self.mutated() }
     }
 
@@ -171,19 +191,19 @@ impl<'a> Generator<'a> {
     fn past_cut(&mut self) -> State {
         let (size, mut state) =
             (self.cuts.pop().unwrap_or_default(), self.fruitful.clone().unwrap_or_default());
-        if size * state.row_count() <= 3 * SIZE_LIMIT {
-            self.guide.replicate(&mut state, size, &mut self.random);
+        if size * state.row_count() <= Tuning::ROWS_PAST_CUT {
+            Grower::new(self.guide).replicate(&mut state, size, &mut self.random);
         }
         state
     }
 
     fn sized(&mut self) -> State {
-        let size = self.sizes.pop_front().unwrap_or(SMALL_SIZE);
+        let size = self.sizes.pop_front().unwrap_or(Tuning::SMALL_SIZE);
         // With the row that is copied, these make one row fewer than the constant, as many, and more.
-        let copies = size + [0, 1, 1, 1, 2, 2, 2, 3][self.random.random_range(0..8)] - 2;
-        if self.is_nested && self.random.random_bool(0.4) {
+        let copies = size + one_of(Tuning::SIZE_OFFSETS, &mut self.random) - 2;
+        if self.is_nested && self.random.random_bool(Tuning::MANY_GROUPS) {
             let mut state = self.largest_kept(SIZE_LIMIT / size);
-            self.guide.replicate(&mut state, copies, &mut self.random);
+            Grower::new(self.guide).replicate(&mut state, copies, &mut self.random);
             return state;
         }
         let mut state = match self.random.random_range(0..6) {
@@ -191,17 +211,19 @@ impl<'a> Generator<'a> {
             4 => self.several_paths(),
             _ => self.kept(),
         };
-        self.guide.repair(&mut state, &mut self.random);
-        if !(self.random.random_bool(0.4) && self.guide.chain(&mut state, copies + 1, &mut self.random)) {
-            let growth = [Growth::Free, Growth::Free, Growth::Rivals, Growth::Partners]
-                [self.random.random_range(0..4)];
-            self.guide.multiply(&mut state, copies, growth, &mut self.random);
-            if self.random.random_bool(0.3) {
-                self.guide.deal(&mut state, &mut self.random);
+        Repairer::new(self.guide).repair(&mut state, &mut self.random);
+        if !(self.random.random_bool(Tuning::CHAINED_SIZE)
+            && Grower::new(self.guide).chain(&mut state, copies + 1, &mut self.random))
+        {
+            let growth =
+                one_of([Growth::Free, Growth::Free, Growth::Rivals, Growth::Partners], &mut self.random);
+            Grower::new(self.guide).multiply(&mut state, copies, growth, &mut self.random);
+            if self.random.random_bool(Tuning::DEALT_SIZE) {
+                Dealer::new(self.guide).deal(&mut state, &mut self.random);
             }
         }
-        if self.random.random_bool(0.3) {
-            self.guide.mutate(&mut state, &mut self.random);
+        if self.random.random_bool(Tuning::MUTATED_SIZE) {
+            Mutator::new(self.guide).mutate(&mut state, &mut self.random);
         }
         state
     }

@@ -1,5 +1,6 @@
 //! Multiplies some rows of a state into a group, many groups or a chain of a given size.
 
+use super::tuning::{Tuning, one_of};
 use itertools::Itertools;
 use rand::prelude::*;
 use rustc_hash::FxHashSet;
@@ -9,6 +10,9 @@ use super::guide::Guide;
 use crate::data::line;
 use crate::data::state::{Cell, ColumnId, State};
 use crate::data::value::Value;
+
+const LONGEST_MONTH: i64 = 31;
+const LONGEST_YEAR: i64 = 366;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Growth {
@@ -40,22 +44,25 @@ impl Pattern {
 /// A distance at which copies of these values do not run into each other.
 fn stride_over<'v>(values: impl Iterator<Item = &'v Value>) -> i64 {
     let span = values.filter_map(line::position).minmax().into_option().map(|(least, most)| most - least);
-    span.filter(|&span| span < 1e6).map_or(1, |span| span as i64 + 1)
+    span.filter(|&span| span < Tuning::WIDEST_STRIDE).map_or(1, |span| span as i64 + 1)
 }
 
-impl Guide<'_> {
-    pub(super) fn some_row(&self, state: &State, random: &mut Random) -> Option<(usize, usize)> {
-        let has_rows = |&table: &usize| self.scope.tables[table].queried && !state.tables[table].is_empty();
-        let table = (0..state.tables.len()).filter(has_rows).choose(random)?;
-        Some((table, random.random_range(0..state.tables[table].len())))
+/// Adds copies of rows.
+pub struct Grower<'a> {
+    guide: &'a Guide<'a>,
+}
+
+impl<'a> Grower<'a> {
+    pub fn new(guide: &'a Guide<'a>) -> Self {
+        Self { guide }
     }
 
     /// Adds copies of a row, and of the rows that its new keys and values then call for.
     pub(super) fn multiply(&self, state: &mut State, copies: usize, growth: Growth, random: &mut Random) {
-        let Some(mut first) = self.some_row(state, random) else { return };
+        let Some(mut first) = self.guide.some_row(state, random) else { return };
         if growth != Growth::Free {
             // Parents come before their children.
-            let other = self.some_row(state, random).unwrap_or(first);
+            let other = self.guide.some_row(state, random).unwrap_or(first);
             first = if growth == Growth::Rivals { first.min(other) } else { first.max(other) };
         }
         let mut pattern = Pattern {
@@ -63,16 +70,16 @@ impl Guide<'_> {
             runs: Vec::new(),
             varied: FxHashSet::default(),
             copies,
-            spreads: growth != Growth::Free || random.random_bool(0.7),
+            spreads: growth != Growth::Free || random.random_bool(Tuning::SPREADING_COPY),
         };
         let variety = match growth {
-            Growth::Free => [0.0, 0.0, 0.3, 0.6, 1.0][random.random_range(0..5)],
-            Growth::Rivals => [0.0, 1.0, 1.0][random.random_range(0..3)],
+            Growth::Free => one_of(Tuning::FREE_VARIETIES, random),
+            Growth::Rivals => one_of(Tuning::RIVAL_VARIETIES, random),
             Growth::Partners => 0.0,
         };
         let mut next = 0;
         while let Some(&(table, row)) = pattern.rows.get(next) {
-            let (scoped, cell) = (&self.scope.tables[table], |column| Cell { table, row, column });
+            let (scoped, cell) = (&self.guide.scope.tables[table], |column| Cell { table, row, column });
             for column in (0..scoped.active.len()).filter(|&column| scoped.read[column]) {
                 if random.random_bool(variety) && !pattern.varies(cell(column)) {
                     self.vary(state, cell(column), &mut pattern, random);
@@ -82,7 +89,7 @@ impl Guide<'_> {
                 let mut cells: Vec<Cell> = key.iter().map(|&column| cell(column)).collect();
                 cells.shuffle(random);
                 if growth == Growth::Partners {
-                    cells.sort_by_key(|cell| self.is_joined(cell.column_id()));
+                    cells.sort_by_key(|cell| self.guide.is_joined(cell.column_id()));
                 }
                 if !cells.iter().any(|&cell| pattern.varies(cell) || state[cell].is_null()) {
                     cells.iter().any(|&cell| self.vary(state, cell, &mut pattern, random));
@@ -106,18 +113,18 @@ impl Guide<'_> {
 
     /// Adds copies of a whole state, apart from one another. What was one large group becomes many.
     pub(super) fn replicate(&self, state: &mut State, copies: usize, random: &mut Random) {
-        let (scope, original) = (self.scope, state.clone());
+        let (scope, original) = (self.guide.scope, state.clone());
         let is_key = |id: ColumnId| scope.tables[id.table].keys.iter().any(|key| key.contains(&id.column));
-        let variety = [0.0, 0.5, 1.0][random.random_range(0..3)];
+        let variety = one_of(Tuning::REPLICA_VARIETIES, random);
         let varies = |&id: &ColumnId| {
-            let is_filtered = self.filters.iter().any(|(column, _)| *column == id);
-            self.is_unique(id) || (!is_filtered && (is_key(id) || random.random_bool(variety)))
+            let is_filtered = self.guide.filters.iter().any(|(column, _)| *column == id);
+            self.guide.is_unique(id) || (!is_filtered && (is_key(id) || random.random_bool(variety)))
         };
         let varied: FxHashSet<usize> =
-            scope.column_ids().filter(varies).map(|id| self.domains[id].class).collect();
+            scope.column_ids().filter(varies).map(|id| self.guide.domains[id].class).collect();
         let stride_of = |id: ColumnId| {
-            let class = Some(self.domains[id].class).filter(|class| varied.contains(class))?;
-            let columns = self.domains.members(class).iter().copied();
+            let class = Some(self.guide.domains[id].class).filter(|class| varied.contains(class))?;
+            let columns = self.guide.domains.members(class).iter().copied();
             Some((id, stride_over(columns.flat_map(|other| original.values(other)))))
         };
         let strides: Vec<(ColumnId, i64)> = scope.column_ids().filter_map(stride_of).collect();
@@ -135,14 +142,15 @@ impl Guide<'_> {
     }
 
     fn stepped(&self, value: &Value, cell: Cell, distance: i64) -> Option<Value> {
-        self.domain(cell).admit(&line::successor(value, distance)?)
+        self.guide.domain(cell).admit(&line::successor(value, distance)?)
     }
 
     /// Makes a cell differ in each copy, if it can without changing what the filters make of it.
     fn vary(&self, state: &State, cell: Cell, pattern: &mut Pattern, random: &mut Random) -> bool {
-        let twins = self.twins(state, cell);
+        let twins = self.guide.twins(state, cell);
         let is_needed = |twin: &Cell| {
             let is_parent = self
+                .guide
                 .scope
                 .links_to(twin.table)
                 .any(|link| link.pairs.iter().any(|&(_, target)| target == twin.column));
@@ -153,15 +161,15 @@ impl Guide<'_> {
         cells.sort_by_key(|&twin| twin != cell);
         let stride = stride_over(state.values(cell.column_id()));
         let mut strides = vec![stride, -stride, 1, -1];
-        if self.domain(cell).meant.is_dated() && random.random_bool(0.4) {
-            strides.insert(0, [31, 366][random.random_range(0..2)]);
-        } else if !self.is_unique(cell.column_id()) && random.random_bool(0.3) {
+        if self.guide.domain(cell).meant.is_dated() && random.random_bool(Tuning::CALENDAR_STRIDE) {
+            strides.insert(0, one_of([LONGEST_MONTH, LONGEST_YEAR], random));
+        } else if !self.guide.is_unique(cell.column_id()) && random.random_bool(Tuning::FALLING_COPIES) {
             strides.swap(0, 1);
         }
         let keeps_filters = |&stride: &i64| {
             cells.iter().all(|&twin| {
                 let last = self.stepped(&state[cell], twin, stride * pattern.copies as i64);
-                last.is_some_and(|last| self.is_filtered_alike(twin.column_id(), &state[twin], &last))
+                last.is_some_and(|last| self.guide.is_filtered_alike(twin.column_id(), &state[twin], &last))
             })
         };
         let Some(stride) = strides.into_iter().find(keeps_filters) else { return false };
@@ -175,23 +183,15 @@ impl Guide<'_> {
         true
     }
 
-    /// Whether every predicate on this column alone that holds for `old` holds for `new`.
-    pub(super) fn is_filtered_alike(&self, id: ColumnId, old: &Value, new: &Value) -> bool {
-        let mut own = self.filters.iter().filter(|(column, _)| *column == id);
-        own.all(|&(_, at)| {
-            self.probes.truth(at, &|_| old) != Some(true) || self.probes.truth(at, &|_| new) == Some(true)
-        })
-    }
-
     /// Adds rows that each point at the one before, for recursive queries and self-joins.
     pub(super) fn chain(&self, state: &mut State, copies: usize, random: &mut Random) -> bool {
-        let Some((table, row)) = self.some_row(state, random) else { return false };
-        let scoped = &self.scope.tables[table];
+        let Some((table, row)) = self.guide.some_row(state, random) else { return false };
+        let scoped = &self.guide.scope.tables[table];
         let cells = (0..scoped.active.len()).map(|column| Cell { table, row, column });
         let can_link = |&(back, own): &(Cell, Cell)| {
             back != own
-                && self.domain(back).class == self.domain(own).class
-                && !self.is_unique(back.column_id())
+                && self.guide.domain(back).class == self.guide.domain(own).class
+                && !self.guide.is_unique(back.column_id())
         };
         let pairs = itertools::iproduct!(cells.clone(), cells.clone()).filter(can_link);
         let Some((back, own)) = pairs.choose(random) else { return false };
@@ -203,11 +203,15 @@ impl Guide<'_> {
         let mut previous = state[own].clone();
         for copy in 1..=copies as i64 {
             let mut values = state.tables[table][row].clone();
-            for cell in cells.clone().filter(|&cell| cell == own || self.is_unique(cell.column_id())) {
+            for cell in cells.clone().filter(|&cell| cell == own || self.guide.is_unique(cell.column_id())) {
                 let start = if cell == own { &highest } else { &state[cell] };
                 self.stepped(start, cell, copy).into_iter().for_each(|value| values[cell.column] = value);
             }
-            self.domain(back).admit(&previous).into_iter().for_each(|value| values[back.column] = value);
+            self.guide
+                .domain(back)
+                .admit(&previous)
+                .into_iter()
+                .for_each(|value| values[back.column] = value);
             previous = values[own.column].clone();
             state.tables[table].push(values);
         }

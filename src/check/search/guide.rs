@@ -1,6 +1,7 @@
 //! Everything that the search knows about a pair before it tries a state.
 
 use itertools::Itertools;
+use rand::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::domain::{Domain, Domains, Sources};
@@ -101,6 +102,14 @@ impl<'a> Guide<'a> {
         let shown = model.values.iter().flat_map(Expr::slots).map(|slot| model.column_of(slot)).unique();
         guide.shown =
             shown.filter(|&id| !guide.is_unique(id) && !guide.is_joined(id)).take(SHOWN_COLUMNS).collect();
+        for id in guide.focus.iter().copied().dedup().filter(|_| tracing::enabled!(tracing::Level::DEBUG)) {
+            let (domain, name) = (
+                &guide.domains[id],
+                format!("{}.{}", scope.tables[id.table].table.name, scope.column(id).name),
+            );
+            let [plain, hinted] = [&domain.plain, &domain.hinted].map(|values| values.iter().join(", "));
+            tracing::debug!("values for {name:?}: {plain:?}, and from the queries {hinted:?}");
+        }
         guide
     }
 
@@ -126,6 +135,26 @@ impl<'a> Guide<'a> {
             twins.extend(rows.map(|(row, _)| id.in_row(row)));
         }
         twins
+    }
+
+    pub(super) fn some_row(&self, state: &State, random: &mut impl Rng) -> Option<(usize, usize)> {
+        let has_rows = |&table: &usize| self.scope.tables[table].queried && !state.tables[table].is_empty();
+        let table = (0..state.tables.len()).filter(has_rows).choose(random)?;
+        Some((table, random.random_range(0..state.tables[table].len())))
+    }
+
+    /// Whether every predicate on this column alone that holds for `old` holds for `new`.
+    pub(super) fn is_filtered_alike(&self, id: ColumnId, old: &Value, new: &Value) -> bool {
+        let mut own = self.filters.iter().filter(|(column, _)| *column == id);
+        own.all(|&(_, at)| {
+            self.probes.truth(at, &|_| old) != Some(true) || self.probes.truth(at, &|_| new) == Some(true)
+        })
+    }
+
+    /// A cell that the queries read, most likely one at which they part.
+    pub(super) fn some_cell(&self, state: &State, random: &mut impl Rng) -> Option<Cell> {
+        let id = self.focus.choose(random)?;
+        Some(id.in_row((0..state.tables[id.table].len()).choose(random)?))
     }
 
     /// Whether a query equates the column with another.

@@ -13,9 +13,11 @@ mod repair;
 mod solve;
 mod stamp;
 mod summary;
+mod tuning;
 
 pub use generator::SIZE_LIMIT;
 pub use guide::Guide;
+pub use repair::Repairer;
 pub use summary::{OneSidedPredicate, SearchSummary, Side, Stop};
 
 use std::collections::VecDeque;
@@ -28,23 +30,12 @@ use crate::check::options::DEFAULT_MAX_STATES;
 use crate::check::oracle::{Attempt, Effort, Grade, Oracle, Rejection, Verdict};
 use crate::data::state::{Output, State};
 use crate::engine::{Failure, Limit};
-use crate::sql::query::{Clause, Expr, Model, Op};
+use crate::sql::query::{Expr, Model, Op};
 use coverage::Coverage;
 use generator::Generator;
+use tuning::Tuning;
 
 pub type Random = rand_chacha::ChaCha8Rng;
-
-const FIRST_BATCH: usize = 4;
-/// Most differences show in the first states, before watching predicates would pay for itself.
-const UNWATCHED_STATES: usize = 24;
-/// How many more states to try for a difference that holds under every tie-break, once a weaker one is in hand.
-const STATES_AFTER_WEAK: usize = 40;
-/// A whole search may take this many times the steps of one run, at the default budget.
-const RUNS_OF_STEPS: f64 = 10.0;
-/// What a run on a small state may take at first. Most that need more never end.
-const FIRST_ALLOWANCE: u64 = 30_000;
-/// What watching a state may take beyond twice the steps of judging it.
-const WATCHING_STEPS: u64 = 4000;
 
 pub struct Search<'a> {
     guide: &'a Guide<'a>,
@@ -90,14 +81,6 @@ fn effort(max_states: usize) -> f64 {
 
 /// More tables, predicates, computations and clauses leave more room for a difference to hide.
 fn patience(model: &Model, max_states: usize) -> usize {
-    let clauses = [
-        Clause::Limit,
-        Clause::Limit,
-        Clause::GroupBy,
-        Clause::Having,
-        Clause::SetOperation,
-        Clause::Distinct,
-    ];
     let mut computations = 0;
     for expr in model.values.iter().chain(model.atoms.iter().map(|atom| &atom.expr)) {
         expr.walk(&mut |part| {
@@ -105,19 +88,23 @@ fn patience(model: &Model, max_states: usize) -> usize {
                 usize::from(matches!(part, Expr::Call(_) | Expr::Apply(Op::Binary(_), _)) && !part.is_test())
         });
     }
+    let clauses = Tuning::CLAUSE_BREADTHS.into_iter().filter(|&(clause, _)| model.has(clause));
     let breadth = model.instances.len()
         + model.atoms.len()
-        + 6 * computations
-        + 4 * clauses.into_iter().filter(|&clause| model.has(clause)).count();
-    let is_unread = model.trees.iter().any(Option::is_none);
-    (max_states as f64 * if is_unread { 0.5 } else { (0.05 + breadth as f64 / 200.0).min(0.25) }) as usize
+        + Tuning::COMPUTATION_BREADTH * computations
+        + clauses.map(|(_, breadth)| breadth).sum::<usize>();
+    let share = match model.trees.iter().any(Option::is_none) {
+        true => Tuning::BLIND_PATIENCE,
+        false => (Tuning::LEAST_PATIENCE + breadth as f64 / Tuning::WHOLE_BREADTH).min(Tuning::MOST_PATIENCE),
+    };
+    (max_states as f64 * share) as usize
 }
 
 impl<'a> Search<'a> {
     pub fn new(guide: &'a Guide<'a>, seed: u64, max_states: usize) -> Self {
         Self {
             guide,
-            generator: Generator::new(guide, seed, effort(max_states).min(100.0)),
+            generator: Generator::new(guide, seed, effort(max_states).min(Tuning::MOST_EFFORT)),
             coverage: Coverage::default(),
             summary: SearchSummary { seed, max_states, ..SearchSummary::default() },
             stock: Vec::new(),
@@ -129,7 +116,7 @@ impl<'a> Search<'a> {
             tried: FxHashSet::default(),
             idle_outputs: None,
             is_same_program: None,
-            allowance: FIRST_ALLOWANCE,
+            allowance: Tuning::FIRST_ALLOWANCE,
             cut_short: 0,
             weak: None,
             tie: None,
@@ -169,7 +156,7 @@ impl<'a> Search<'a> {
             }
             let stop = self.reason_to_stop(oracle);
             let is_due = |(_, since): &mut (State, usize)| {
-                stop.is_some() || self.generated >= *since + STATES_AFTER_WEAK
+                stop.is_some() || self.generated >= *since + Tuning::STATES_AFTER_WEAK
             };
             if let Some((weak, _)) = self.weak.take_if(is_due) {
                 break Ok(weak);
@@ -186,6 +173,14 @@ impl<'a> Search<'a> {
                 break Ok(state);
             }
         };
+        tracing::debug!(
+            "after {} states: {}",
+            self.generated,
+            found.as_ref().map_or_else(
+                |stop| format!("stopped, {stop:?}"),
+                |state| format!("a difference on {} rows", state.row_count())
+            )
+        );
         self.summary.stopped = *found.as_ref().err().unwrap_or(&Stop::Found);
         found.ok()
     }
@@ -201,7 +196,7 @@ impl<'a> Search<'a> {
             _ if self.generated >= max_states => Some(Stop::MaxStates),
             _ if limits.is_overdue() => Some(Stop::Deadline),
             _ if oracle.steps_spent() as f64
-                > limits.steps as f64 * RUNS_OF_STEPS * effort(max_states).max(1.0) =>
+                > limits.steps as f64 * Tuning::RUNS_OF_STEPS * effort(max_states).max(1.0) =>
             {
                 Some(Stop::MaxSteps)
             }
@@ -209,7 +204,7 @@ impl<'a> Search<'a> {
                 Some(Stop::NothingNew)
             }
             _ if has_rows && is_stale => Some(Stop::NothingNew),
-            _ if has_rows && self.generated >= UNWATCHED_STATES => self
+            _ if has_rows && self.generated >= Tuning::UNWATCHED_STATES => self
                 .is_same_program
                 .get_or_insert_with(|| oracle.is_same_program())
                 .then_some(Stop::SameProgram),
@@ -221,7 +216,7 @@ impl<'a> Search<'a> {
     fn run_batch(&mut self, oracle: &mut Oracle<'_>) {
         let size = oracle
             .batch_size()
-            .min(FIRST_BATCH + self.generated / 2)
+            .min(Tuning::FIRST_BATCH + self.generated / 2)
             .min(self.summary.max_states - self.generated);
         let states: Vec<State> = (0..size).map(|_| self.generator.next(&self.coverage.approaches)).collect();
         let attempts = self.attempt(oracle, &states);
@@ -235,8 +230,10 @@ impl<'a> Search<'a> {
         let new = || states.iter().zip(&are_new).filter(|(_, is_new)| **is_new).map(|(state, _)| state);
         #[cfg(feature = "measure")]
         self.trace.iter_mut().for_each(|trace| trace.extend(new().cloned()));
-        let allowed =
-            |rows: u64| (self.allowance + rows * (1000 + 20 * rows)).min(oracle.problem.limits.steps);
+        let allowed = |rows: u64| {
+            (self.allowance + rows * (Tuning::STEPS_A_ROW + Tuning::STEPS_A_PAIR_OF_ROWS * rows))
+                .min(oracle.problem.limits.steps)
+        };
         let asked: SmallVec<[_; 1]> = new().map(|state| (state, allowed(state.row_count() as u64))).collect();
         let mut attempts = if asked.is_empty() { Vec::new() } else { oracle.attempt(&asked) }.into_iter();
         are_new.iter().map(|&is_new| is_new.then(|| attempts.next()).flatten()).collect()
@@ -249,7 +246,8 @@ impl<'a> Search<'a> {
             Verdict::Differs(outputs) => oracle
                 .firmness(state, &outputs, Effort::Quick)
                 .map(|firmness| (outputs, Some(firmness.grade))),
-            Verdict::CandidateFails(..) => {
+            Verdict::CandidateFails(_, failure) => {
+                tracing::debug!("state {}: the candidate fails: {:?}", self.generated, failure.message);
                 self.summary.states_tested += 1;
                 keep_smaller(&mut self.candidate_failure, state);
                 return false;
@@ -261,26 +259,35 @@ impl<'a> Search<'a> {
         else {
             return false;
         };
+        tracing::debug!(
+            "state {}: {} rows in, {} and {} out, {}",
+            self.generated,
+            state.row_count(),
+            outputs[0].len(),
+            outputs[1].len(),
+            grade.map_or("the same".to_owned(), |grade| format!("different ({grade:?})"))
+        );
         match grade {
             Some(Grade::Weak) if self.weak.is_none() => self.weak = Some((state.clone(), self.generated)),
             Some(Grade::Tie) => self.note_tie(state),
             _ => {}
         }
         // A watched predicate can use no index, which makes a large join quadratic.
-        self.learn(oracle, (state, (WATCHING_STEPS + 2 * spent).min(steps)), outputs, grade);
+        self.learn(oracle, (state, (Tuning::WATCHING_STEPS + 2 * spent).min(steps)), outputs, grade);
         grade == Some(Grade::Strong)
     }
 
     /// Counts a rejected state. `had_less` is whether its runs had fewer steps than the user allows.
     fn reject(&mut self, rejection: Rejection, had_less: bool) {
         let mut reason = rejection.to_string();
+        tracing::debug!("state {}: rejected: {reason:?}", self.generated);
         match rejection {
             Rejection::Unfinished(failure) if had_less && failure.limit == Some(Limit::Steps) => {
                 "unfinished: it takes far more steps than its rows explain".clone_into(&mut reason);
                 self.cut_short += 1;
                 // If most states need more, the work is the query's own and not a cycle in the rows.
                 if self.cut_short > self.summary.states_tested {
-                    self.allowance = self.allowance.saturating_mul(4);
+                    self.allowance = self.allowance.saturating_mul(Tuning::ALLOWANCE_GROWTH);
                 }
             }
             Rejection::ReferenceFails(failure) => drop(self.reference_failure.get_or_insert(failure)),
@@ -306,7 +313,7 @@ impl<'a> Search<'a> {
             Some(idle) if !reads_nothing => idle[side] == outputs[side],
             _ => state.row_count() == 0 && !reads_nothing,
         };
-        let is_watching = self.generated > UNWATCHED_STATES.min(self.summary.max_states / 4);
+        let is_watching = self.generated > Tuning::UNWATCHED_STATES.min(self.summary.max_states / 4);
         let is_live = !(is_idle(0) && is_idle(1))
             || (is_watching
                 && self.summary.states_with_rows == 0
@@ -320,8 +327,13 @@ impl<'a> Search<'a> {
         }
         let is_new_shape = is_live && self.coverage.add_output(state, &outputs[0]);
         let mut is_news = is_live && self.coverage.add_length(&outputs[0]);
-        let is_open = self.coverage.has_one_sided_predicate() && state.row_count() < 100;
-        let interval = if is_open { 2 + self.generated / 50 } else { 12 };
+        let is_open =
+            self.coverage.has_one_sided_predicate() && state.row_count() < Tuning::OFTEN_WATCHED_ROWS;
+        let interval = if is_open {
+            Tuning::FIRST_WATCH_INTERVAL + self.generated / Tuning::WATCH_SLOWING
+        } else {
+            Tuning::IDLE_WATCH_INTERVAL
+        };
         let is_affordable = self.generated >= self.last_watched + oracle.watching_cost();
         if is_watching
             && is_affordable
@@ -334,7 +346,10 @@ impl<'a> Search<'a> {
         if is_news {
             self.last_news = self.generated;
         }
-        if is_news || is_new_shape || ((is_live || grade.is_some()) && self.generated.is_multiple_of(8)) {
+        if is_news
+            || is_new_shape
+            || ((is_live || grade.is_some()) && self.generated.is_multiple_of(Tuning::KEEP_INTERVAL))
+        {
             self.generator.keep(state);
         }
         if state.row_count() == 0 {

@@ -1,5 +1,9 @@
 //! Small changes to a state. Each family is one function; a change that does not apply returns `None`.
 
+use super::grow::Grower;
+use super::repair::Repairer;
+use super::stamp::Stamper;
+use super::tuning::{Tuning, one_of};
 use rand::prelude::*;
 
 use super::Random;
@@ -14,35 +18,38 @@ use crate::sql::query::is_tally;
 type Mutation = fn(&Guide<'_>, &mut State, &mut Random) -> Option<()>;
 
 const FAMILIES: [(Mutation, u32); 13] = [
-    (move_seam, 8),
-    (redraw, 14),
-    (boundary, 11),
-    (null, 10),
-    (tie, 12),
-    (rename, 4),
-    (duplicate, 14),
-    (remove, 8),
-    (lone_row, 5),
-    (repoint, 7),
-    (swap, 4),
-    (pass_filters, 10),
-    (fail_one_filter, 10),
+    (move_seam, Tuning::MOVE_SEAM_WEIGHT),
+    (redraw, Tuning::REDRAW_WEIGHT),
+    (boundary, Tuning::BOUNDARY_WEIGHT),
+    (null, Tuning::NULL_WEIGHT),
+    (tie, Tuning::TIE_WEIGHT),
+    (rename, Tuning::RENAME_WEIGHT),
+    (duplicate, Tuning::DUPLICATE_WEIGHT),
+    (remove, Tuning::REMOVE_WEIGHT),
+    (lone_row, Tuning::LONE_ROW_WEIGHT),
+    (repoint, Tuning::REPOINT_WEIGHT),
+    (swap, Tuning::SWAP_WEIGHT),
+    (pass_filters, Tuning::PASS_FILTERS_WEIGHT),
+    (fail_one_filter, Tuning::FAIL_ONE_FILTER_WEIGHT),
 ];
 
-impl Guide<'_> {
+/// Makes one small change at a time.
+pub struct Mutator<'a> {
+    guide: &'a Guide<'a>,
+}
+
+impl<'a> Mutator<'a> {
+    pub fn new(guide: &'a Guide<'a>) -> Self {
+        Self { guide }
+    }
+
     pub(super) fn mutate(&self, state: &mut State, random: &mut Random) {
-        for _ in 0..8 {
+        for _ in 0..Tuning::MUTATION_TRIES {
             let applied = FAMILIES.choose_weighted(random, |&(_, weight)| weight).ok();
-            if applied.and_then(|(mutation, _)| mutation(self, state, random)).is_some() {
+            if applied.and_then(|(mutation, _)| mutation(self.guide, state, random)).is_some() {
                 return;
             }
         }
-    }
-
-    /// A cell that the queries read, most likely one at which they part.
-    fn some_cell(&self, state: &State, random: &mut Random) -> Option<Cell> {
-        let id = self.focus.choose(random)?;
-        Some(id.in_row((0..state.tables[id.table].len()).choose(random)?))
     }
 
     /// Moves a cell of one predicate's columns by some multiple of what that predicate misses its boundary by.
@@ -53,26 +60,26 @@ impl Guide<'_> {
         gap: f64,
         random: &mut Random,
     ) -> Option<()> {
-        let atom = self.model.atoms.iter().filter(|atom| atom.mark == Some(mark)).choose(random)?;
+        let atom = self.guide.model.atoms.iter().filter(|atom| atom.mark == Some(mark)).choose(random)?;
         // A count or a share of rows moves with the number of rows.
-        if atom.expr.any(is_tally) && random.random_bool(0.7) {
-            let copies = random.random_range(1..=state.row_count().clamp(1, 12));
-            self.multiply(state, copies, Growth::Partners, random);
+        if atom.expr.any(is_tally) && random.random_bool(Tuning::CLOSER_BY_ROWS) {
+            let copies = random.random_range(1..=state.row_count().clamp(1, Tuning::MOST_CLOSER_COPIES));
+            Grower::new(self.guide).multiply(state, copies, Growth::Partners, random);
             return Some(());
         }
-        let id = self.model.column_of(*atom.slots.choose(random)?);
+        let id = self.guide.model.column_of(*atom.slots.choose(random)?);
         let rows = state.tables[id.table].len();
         let cell = id.in_row((0..rows).choose(random)?);
         let scale = match random.random_range(0..6) {
             0 | 1 => 1.0,
             2 => rows as f64,
             3 => 1.0 / rows as f64,
-            _ => 2_f64.powi(random.random_range(-8..4)),
+            _ => 2_f64.powi(random.random_range(Tuning::GAP_POWERS)),
         };
-        let distance = gap * scale * if random.random_bool(0.7) { -1.0 } else { 1.0 };
+        let distance = gap * scale * if random.random_bool(Tuning::AGAINST_THE_GAP) { -1.0 } else { 1.0 };
         let whole = distance.abs().round().max(1.0).copysign(distance);
         let mut values = [distance, whole].map(|by| line::moved(&state[cell], by)).into_iter().flatten();
-        values.any(|value| self.set(state, cell, &value)).then_some(())
+        values.any(|value| self.guide.set(state, cell, &value)).then_some(())
     }
 }
 
@@ -84,8 +91,10 @@ fn redraw(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<(
 
 fn boundary(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
     let cell = guide.some_cell(state, random)?;
-    let (far, mirrored) =
-        (f64::from(random.random_range(-366..366)), state[cell].as_f64().map(|at| -2.0 * at));
+    let (far, mirrored) = (
+        f64::from(random.random_range(-Tuning::FAR_STEP..Tuning::FAR_STEP)),
+        state[cell].as_f64().map(|at| -2.0 * at),
+    );
     let step = *[1.0, -1.0, 1.0, -1.0, 0.25, 30.0, far, mirrored.unwrap_or(far)].choose(random)?;
     let value = line::moved(&state[cell], step)
         .or_else(|| line::other_case(state[cell].as_str()?).map(Value::text))?;
@@ -94,15 +103,18 @@ fn boundary(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option
 
 fn null(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
     let cell = guide.some_cell(state, random)?;
-    let rows =
-        if random.random_bool(0.15) { 0..state.tables[cell.table].len() } else { cell.row..cell.row + 1 };
+    let rows = if random.random_bool(Tuning::NULL_COLUMN) {
+        0..state.tables[cell.table].len()
+    } else {
+        cell.row..cell.row + 1
+    };
     rows.into_iter().all(|row| guide.set(state, Cell { row, ..cell }, &Value::Null)).then_some(())
 }
 
 /// Gives a cell the value of another, in its own column or in one that it could be mistaken for.
 fn tie(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
     let to = guide.some_cell(state, random)?;
-    let from = match random.random_bool(0.75) {
+    let from = match random.random_bool(Tuning::TIE_IN_COLUMN) {
         true => {
             Cell { row: (0..state.tables[to.table].len()).filter(|&row| row != to.row).choose(random)?, ..to }
         }
@@ -123,9 +135,9 @@ fn rename(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<(
 }
 
 fn duplicate(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
-    let copies = *[1, 1, 1, 1, 2, 2, 3].choose(random)?;
-    if !(random.random_bool(0.1) && guide.chain(state, copies, random)) {
-        guide.multiply(state, copies, Growth::Free, random);
+    let copies = *Tuning::COPY_COUNTS.choose(random)?;
+    if !(random.random_bool(Tuning::CHAINED_COPY) && Grower::new(guide).chain(state, copies, random)) {
+        Grower::new(guide).multiply(state, copies, Growth::Free, random);
     }
     Some(())
 }
@@ -134,8 +146,8 @@ fn duplicate(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Optio
 fn remove(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
     let (table, row) = guide.some_row(state, random)?;
     let removed = state.tables[table].remove(row);
-    if random.random_bool(0.5) {
-        guide.unlink_children(state, table, &removed);
+    if random.random_bool(Tuning::UNLINKED_CHILDREN) {
+        Repairer::new(guide).unlink_children(state, table, &removed);
     }
     guide.scope.drop_orphans(state);
     Some(())
@@ -145,14 +157,14 @@ fn remove(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<(
 fn lone_row(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
     let tables = guide.scope.tables.iter().enumerate();
     let (table, _) = tables.filter(|(_, scoped)| scoped.table.takes_rows()).choose(random)?;
-    guide.push_lawful_row(state, table, &[], random);
+    Repairer::new(guide).push_lawful_row(state, table, &[], random);
     Some(())
 }
 
 fn repoint(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
     let link = guide.scope.links.choose(random)?;
     let parent = state.tables[link.parent].choose(random)?.clone();
-    guide.point(link, state.tables[link.child].choose_mut(random)?, &parent);
+    Repairer::new(guide).point(link, state.tables[link.child].choose_mut(random)?, &parent);
     Some(())
 }
 
@@ -178,20 +190,20 @@ fn move_seam(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Optio
 }
 
 fn pass_filters(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
-    guide.stamp(state, Manner { deviates: false, ..random_manner(random) }, random);
+    Stamper::new(guide).stamp(state, Manner { deviates: false, ..random_manner(random) }, random);
     Some(())
 }
 
 fn fail_one_filter(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Option<()> {
-    guide.stamp(state, Manner { deviates: true, ..random_manner(random) }, random);
+    Stamper::new(guide).stamp(state, Manner { deviates: true, ..random_manner(random) }, random);
     Some(())
 }
 
 pub fn random_manner(random: &mut Random) -> Manner {
     Manner {
         side: random.random_range(0..2),
-        reuse: [0.0, 0.3, 0.6, 0.9][random.random_range(0..4)],
-        overwrites: random.random_bool(0.35),
-        deviates: random.random_bool(0.4),
+        reuse: one_of(Tuning::REUSES, random),
+        overwrites: random.random_bool(Tuning::OVERWRITING_PATH),
+        deviates: random.random_bool(Tuning::DEVIATING_PATH),
     }
 }

@@ -1,5 +1,6 @@
 //! Makes new rows, and makes a changed state valid again: CHECKs, unique keys, parents, and the rows that rules demand.
 
+use super::tuning::Tuning;
 use rand::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,37 +11,47 @@ use crate::data::schema::Link;
 use crate::data::state::{Cell, ColumnId, Row, State};
 use crate::data::value::Value;
 
-/// Each round may add parents that need parents. Whatever is still an orphan after these is dropped.
-const ROUNDS: usize = 6;
-/// Up to this many rows, comparing every pair is faster than hashing.
-const FEW_ROWS: usize = 24;
+/// Keeps states valid.
+pub struct Repairer<'a> {
+    guide: &'a Guide<'a>,
+}
 
-impl Guide<'_> {
+impl<'a> Repairer<'a> {
+    pub fn new(guide: &'a Guide<'a>) -> Self {
+        Self { guide }
+    }
+
     /// Adds a row with unused keys that mostly points at existing parents. Returns its position.
     pub(super) fn push_row(&self, state: &mut State, table: usize, random: &mut Random) -> usize {
-        let (scoped, count) = (&self.scope.tables[table], state.tables[table].len());
+        let (scoped, count) = (&self.guide.scope.tables[table], state.tables[table].len());
         let value = |column: usize| {
             let id = ColumnId { table, column };
-            let domain = &self.domains[id];
+            let domain = &self.guide.domains[id];
             let is_key = scoped.keys.iter().any(|key| key.contains(&column));
             match () {
-                _ if self.is_unique(id) && !(domain.nullable && random.random_bool(0.1)) => {
-                    let start = if count < FEW_ROWS { random.random_range(0..3) } else { count };
+                _ if self.guide.is_unique(id)
+                    && !(domain.nullable && random.random_bool(Tuning::NULLABLE_KEY_DRAWN)) =>
+                {
+                    let start = if count < Tuning::FEW_ROWS {
+                        random.random_range(0..Tuning::COMMON_VALUES)
+                    } else {
+                        count
+                    };
                     domain.fresh(start, state.values(id))
                 }
                 _ if is_key && !scoped.read[column] => domain.fresh(count, state.values(id)),
-                _ if self.focus.binary_search(&id).is_ok() => domain.pick(random),
+                _ if self.guide.focus.binary_search(&id).is_ok() => domain.pick(random),
                 _ => domain.plain[0].clone(),
             }
         };
         let mut row: Row = (0..scoped.active.len()).map(value).collect();
-        for link in self.scope.links_from(table) {
+        for link in self.guide.scope.links_from(table) {
             let is_exclusive =
-                link.pairs.iter().any(|&(column, _)| self.is_unique(ColumnId { table, column }));
+                link.pairs.iter().any(|&(column, _)| self.guide.is_unique(ColumnId { table, column }));
             let is_read = link.pairs.iter().any(|&(from, _)| scoped.read[from]);
             if let Some(parent) = state.tables[link.parent].choose(random)
                 && (!is_exclusive || count == 0)
-                && (!is_read || random.random_bool(0.6))
+                && (!is_read || random.random_bool(Tuning::SHARED_PARENT))
             {
                 self.point(link, &mut row, parent);
             }
@@ -51,7 +62,9 @@ impl Guide<'_> {
 
     pub fn point(&self, link: &Link, child: &mut Row, parent: &Row) {
         for &(column, target) in &link.pairs {
-            if let Some(value) = self.domains[ColumnId { table: link.child, column }].admit(&parent[target]) {
+            if let Some(value) =
+                self.guide.domains[ColumnId { table: link.child, column }].admit(&parent[target])
+            {
                 child[column] = value;
             }
         }
@@ -64,10 +77,10 @@ impl Guide<'_> {
     }
 
     pub fn repoint_children(&self, state: &mut State, table: usize, removed: &Row, heir: &Row) {
-        for link in self.scope.links_to(table) {
+        for link in self.guide.scope.links_to(table) {
             let children = state.tables[link.child].iter_mut();
             children
-                .filter(|child| self.scope.points_at(link, child, removed))
+                .filter(|child| self.guide.scope.points_at(link, child, removed))
                 .for_each(|child| self.point(link, child, heir));
         }
     }
@@ -81,7 +94,7 @@ impl Guide<'_> {
         random: &mut Random,
     ) {
         let row = self.push_row(state, table, random);
-        let mut solver = Solver::new(self);
+        let mut solver = Solver::new(self.guide);
         for (column, value) in given {
             state.tables[table][row][*column] = value.clone();
         }
@@ -93,17 +106,17 @@ impl Guide<'_> {
     }
 
     pub fn repair(&self, state: &mut State, random: &mut Random) {
-        for (table, &least) in self.least_rows.iter().enumerate() {
+        for (table, &least) in self.guide.least_rows.iter().enumerate() {
             (state.tables[table].len()..least).for_each(|_| self.push_lawful_row(state, table, &[], random));
         }
-        for _ in 0..ROUNDS {
+        for _ in 0..Tuning::REPAIR_ROUNDS {
             for table in 0..state.tables.len() {
                 self.mend_laws(state, table, random);
                 self.mend_dependencies(state, table);
                 self.drop_repeated_keys(state, table);
             }
             let mut changed = false;
-            for link in self.scope.links.iter().filter(|link| !link.pairs.is_empty()) {
+            for link in self.guide.scope.links.iter().filter(|link| !link.pairs.is_empty()) {
                 changed |= self.add_parents(state, link, random);
             }
             if !changed {
@@ -111,15 +124,15 @@ impl Guide<'_> {
             }
         }
         (0..state.tables.len()).for_each(|table| self.drop_repeated_keys(state, table));
-        self.scope.drop_orphans(state);
+        self.guide.scope.drop_orphans(state);
     }
 
     fn mend_laws(&self, state: &mut State, table: usize, random: &mut Random) {
-        if !self.model.laws.iter().any(|law| self.model.instances[law.instance] == table) {
+        if !self.guide.model.laws.iter().any(|law| self.guide.model.instances[law.instance] == table) {
             return;
         }
         for row in 0..state.tables[table].len() {
-            let mut solver = Solver::new(self);
+            let mut solver = Solver::new(self.guide);
             solver.obey_laws(table, row);
             solver.solve(state, random);
         }
@@ -127,10 +140,10 @@ impl Guide<'_> {
 
     /// Gives each row the dependent values of the first that shares what decides them.
     fn mend_dependencies(&self, state: &mut State, table: usize) {
-        let (scoped, rows) = (&self.scope.tables[table], &mut state.tables[table]);
+        let (scoped, rows) = (&self.guide.scope.tables[table], &mut state.tables[table]);
         let dependencies = &scoped.table.dependencies;
         // One change can call for another, along a chain of dependencies.
-        for _ in 0..dependencies.len().min(ROUNDS) {
+        for _ in 0..dependencies.len().min(Tuning::REPAIR_ROUNDS) {
             let mut changed = false;
             for pair in dependencies {
                 let [Ok(from), Ok(to)] = pair.map(|column| scoped.active.binary_search(&column)) else {
@@ -149,9 +162,9 @@ impl Guide<'_> {
     }
 
     fn drop_repeated_keys(&self, state: &mut State, table: usize) {
-        let (scoped, rows) = (&self.scope.tables[table], &mut state.tables[table]);
+        let (scoped, rows) = (&self.guide.scope.tables[table], &mut state.tables[table]);
         for key in &scoped.keys {
-            if rows.len() > FEW_ROWS {
+            if rows.len() > Tuning::FEW_ROWS {
                 let mut seen = FxHashSet::default();
                 rows.retain(|row| {
                     let values: Row = key.iter().map(|&column| row[column].clone()).collect();
@@ -176,12 +189,16 @@ impl Guide<'_> {
             }
             // In a grown state, children come in the order of their parents.
             let mut candidates = (last_found..parents.len()).chain(0..last_found);
-            if let Some(found) = candidates.find(|&at| self.scope.points_at(link, child, &parents[at])) {
+            if let Some(found) = candidates.find(|&at| self.guide.scope.points_at(link, child, &parents[at]))
+            {
                 last_found = found;
                 continue;
             }
             let target = |&(from, column): &(usize, usize)| {
-                Some((column, self.domains[ColumnId { table: link.parent, column }].admit(&child[from])?))
+                Some((
+                    column,
+                    self.guide.domains[ColumnId { table: link.parent, column }].admit(&child[from])?,
+                ))
             };
             let given: Option<Vec<_>> = link.pairs.iter().map(target).collect();
             self.push_lawful_row(state, link.parent, given.as_deref().unwrap_or_default(), random);

@@ -1,5 +1,6 @@
 //! Changes a few cells until some predicates have the wanted truth values, or nearly.
 
+use super::tuning::Tuning;
 use rand::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
@@ -10,9 +11,6 @@ use crate::data::line;
 use crate::data::state::{Cell, State};
 use crate::data::value::Value;
 use crate::sql::query::Slot;
-
-const PASSES: usize = 3;
-const HINTS_A_TRY: usize = 10;
 
 pub type Cells = SmallVec<[Cell; 4]>;
 
@@ -101,7 +99,7 @@ impl<'a> Solver<'a> {
     }
 
     pub fn solve(&self, state: &mut State, random: &mut Random) {
-        for _ in 0..PASSES {
+        for _ in 0..Tuning::SOLVER_PASSES {
             let mut changed = false;
             for goal in &self.goals {
                 if !self.is_met(goal, state) {
@@ -212,7 +210,12 @@ impl<'a> Solver<'a> {
         best.1.is_some_and(|value| self.assign(state, group, &value))
     }
 
-    fn some_hints(&self, goal: &Goal, at: usize, random: &mut Random) -> SmallVec<[&'a Value; HINTS_A_TRY]> {
+    fn some_hints(
+        &self,
+        goal: &Goal,
+        at: usize,
+        random: &mut Random,
+    ) -> SmallVec<[&'a Value; Tuning::HINTS_A_TRY]> {
         let atoms = match goal.test {
             Test::Atom(atom, _) => atom..atom + 1,
             Test::Law(law) => self.guide.model.laws[law].atoms.clone(),
@@ -222,9 +225,9 @@ impl<'a> Solver<'a> {
         let mut hints: SmallVec<_> =
             all.filter(|(hinted, _)| *hinted == slot).map(|(_, value)| value).collect();
         // The constant itself comes first, and is the likeliest to satisfy the other query too.
-        let kept = usize::from(hints.len() > 1 && random.random_bool(0.5));
+        let kept = usize::from(hints.len() > 1 && random.random_bool(Tuning::CONSTANT_FIRST));
         hints[kept..].shuffle(random);
-        hints.truncate(HINTS_A_TRY);
+        hints.truncate(Tuning::HINTS_A_TRY);
         hints
     }
 
@@ -286,11 +289,10 @@ impl<'a> Solver<'a> {
             self.gap(goal, state).filter(|_| is_set).map(|gap| (distance, gap))
         };
         let Some(mut last) = gap_at(0.0) else { return Vec::new() };
-        // A year or an integer division only moves after a long step.
-        let mut steps = [1.0, 400.0, 40_000.0].into_iter().filter_map(&mut gap_at);
+        let mut steps = Tuning::SECANT_STEPS.into_iter().filter_map(&mut gap_at);
         let Some(mut next) = steps.find(|&(_, gap)| gap != last.1) else { return Vec::new() };
         let mut root = 0.0;
-        for _ in 0..4 {
+        for _ in 0..Tuning::SECANT_ROUNDS {
             root = next.0 - next.1 * (next.0 - last.0) / (next.1 - last.1);
             match gap_at(root.round()).filter(|&(_, gap)| gap != next.1) {
                 Some(point) => (last, next) = (next, point),

@@ -1,5 +1,7 @@
 //! Adds rows that take one path through a query's joins and filters, or that miss it by one predicate.
 
+use super::repair::Repairer;
+use super::tuning::Tuning;
 use rand::prelude::*;
 
 use super::Random;
@@ -7,9 +9,6 @@ use super::guide::Guide;
 use super::solve::{Cells, Goal, Solver, Test, Want};
 use crate::data::state::{Cell, State};
 use crate::sql::query::{Formula, Slot};
-
-/// A query that uses more tables than this gets rows for only some of them.
-const INSTANCE_LIMIT: usize = 64;
 
 /// How a stamp treats the rows that are already there.
 #[derive(Clone, Copy)]
@@ -43,70 +42,82 @@ impl Path {
                 let can_decide = |&at: &usize| !matches!(parts[at], Formula::Row(_) | Formula::Either(_));
                 let decisive = (0..parts.len()).filter(can_decide).choose(random);
                 for (at, part) in parts.iter().enumerate() {
-                    let agrees = Some(at) == decisive || random.random_bool(0.15);
+                    let agrees = Some(at) == decisive || random.random_bool(Tuning::SECOND_DECIDER);
                     self.follow(part, holds == agrees, random);
                 }
             }
-            Formula::Exists(inner) if holds || random.random_bool(0.55) => {
-                self.follow(inner, holds || random.random_bool(0.2), random);
+            Formula::Exists(inner) if holds || random.random_bool(Tuning::NEAR_MISS) => {
+                self.follow(inner, holds || random.random_bool(Tuning::STRAY_MATCH), random);
             }
             Formula::Exists(_) => {}
             Formula::Given(needs, test) => {
                 needs.iter().for_each(|need| self.follow(need, true, random));
                 self.follow(test, holds, random);
             }
-            Formula::Either(inner) if random.random_bool(0.85) => {
-                self.follow(inner, random.random_bool(0.65), random)
+            Formula::Either(inner) if random.random_bool(Tuning::OPTIONAL_PART) => {
+                self.follow(inner, random.random_bool(Tuning::OPTIONAL_PART_HOLDS), random)
             }
             Formula::Either(_) => {}
         }
     }
 
     fn deviate(&mut self, guide: &Guide<'_>, random: &mut Random) {
-        if self.instances.len() > 1 && random.random_bool(0.15) {
+        if self.instances.len() > 1 && random.random_bool(Tuning::MISSING_ROW) {
             self.instances.remove(random.random_range(0..self.instances.len()));
             return;
         }
-        let weight = |&(atom, _): &(usize, Want)| if guide.atoms[atom].is_parting { 4 } else { 1 };
+        let weight = |&(atom, _): &(usize, Want)| {
+            if guide.atoms[atom].is_parting { Tuning::PARTING_DEVIATION } else { 1 }
+        };
         let Ok((atom, want)) = self.wants.choose_weighted_mut(random, weight) else { return };
         let predicate = &guide.model.atoms[*atom];
         let is_range = predicate.is_range() && predicate.expr.as_comparison().is_some();
         *want = match random.random_range(0..10) {
-            0..2 => Want::Null,
-            2..7 if is_range => Want::Edge,
+            roll if roll < Tuning::NULL_TENTHS => Want::Null,
+            roll if is_range && roll < Tuning::NULL_TENTHS + Tuning::EDGE_TENTHS => Want::Edge,
             _ if *want == Want::True => Want::False,
             _ => Want::True,
         };
     }
 }
 
-impl Guide<'_> {
-    /// The state may then lack parents; [`Guide::repair`] adds them.
+/// Adds the rows of one path at a time.
+pub struct Stamper<'a> {
+    guide: &'a Guide<'a>,
+}
+
+impl<'a> Stamper<'a> {
+    pub fn new(guide: &'a Guide<'a>) -> Self {
+        Self { guide }
+    }
+
+    /// The state may then lack parents; [`Repairer::repair`] adds them.
     pub(super) fn stamp(&self, state: &mut State, manner: Manner, random: &mut Random) {
         let mut path = Path::default();
-        if let Some(goal) = self.model.goals[manner.side].choose(random) {
+        if let Some(goal) = self.guide.model.goals[manner.side].choose(random) {
             path.follow(goal, true, random);
         }
-        path.instances.truncate(INSTANCE_LIMIT);
-        path.wants.retain(|&(atom, _)| self.atoms[atom].is_solvable);
+        path.instances.truncate(Tuning::INSTANCE_LIMIT);
+        path.wants.retain(|&(atom, _)| self.guide.atoms[atom].is_solvable);
         if manner.deviates {
-            path.deviate(self, random);
+            path.deviate(self.guide, random);
         }
         let old_rows: Vec<usize> = state.tables.iter().map(Vec::len).collect();
         let is_old = |cell: &Cell| cell.row < old_rows[cell.table];
-        let mut solver = Solver::new(self);
+        let mut solver = Solver::new(self.guide);
         let rows = self.place(&path, manner, state, &mut solver, random);
         for &(atom, want) in &path.wants {
             let cell = |slot: &Slot| {
                 rows.iter()
                     .find(|(instance, _)| *instance == slot.instance)
-                    .map(|&(_, row)| self.model.column_of(*slot).in_row(row))
+                    .map(|&(_, row)| self.guide.model.column_of(*slot).in_row(row))
             };
-            let Some(cells) = self.model.atoms[atom].slots.iter().map(cell).collect::<Option<Cells>>() else {
+            let Some(cells) = self.guide.model.atoms[atom].slots.iter().map(cell).collect::<Option<Cells>>()
+            else {
                 continue;
             };
             match cells[..] {
-                [a, b] if want == Want::True && self.model.atoms[atom].as_equality().is_some() => {
+                [a, b] if want == Want::True && self.guide.model.atoms[atom].as_equality().is_some() => {
                     solver.unite(a, b)
                 }
                 _ => solver.goals.push(Goal { test: Test::Atom(atom, want), cells }),
@@ -136,14 +147,14 @@ impl Guide<'_> {
     ) -> Vec<(usize, usize)> {
         let mut rows = Vec::new();
         for &instance in &path.instances {
-            let table = self.model.instances[instance];
-            if !self.scope.tables[table].table.takes_rows() {
+            let table = self.guide.model.instances[instance];
+            if !self.guide.scope.tables[table].table.takes_rows() {
                 continue;
             }
             let count = state.tables[table].len();
             let row = match count > 0 && random.random_bool(manner.reuse) {
                 true => random.random_range(0..count),
-                false => self.push_row(state, table, random),
+                false => Repairer::new(self.guide).push_row(state, table, random),
             };
             solver.obey_laws(table, row);
             rows.push((instance, row));
@@ -153,7 +164,7 @@ impl Guide<'_> {
 
     /// Two new rows that must share a key are one row, so every goal of either binds both.
     fn unite_rows_with_one_key(&self, state: &State, old_rows: &[usize], solver: &mut Solver<'_>) {
-        for (table, scoped) in self.scope.tables.iter().enumerate().rev() {
+        for (table, scoped) in self.guide.scope.tables.iter().enumerate().rev() {
             for later in old_rows[table] + 1..state.tables[table].len() {
                 let cells = |column: usize, row: usize| [row, later].map(|row| Cell { table, row, column });
                 let shares = |row: usize, key: &Vec<usize>| {
@@ -184,17 +195,17 @@ impl Guide<'_> {
     ) {
         let mut leaders = Cells::from_slice(group);
         leaders.shuffle(random);
-        leaders.sort_by_key(|cell| (!is_old(cell), !self.is_unique(cell.column_id())));
+        leaders.sort_by_key(|cell| (!is_old(cell), !self.guide.is_unique(cell.column_id())));
         let mut offers = leaders.iter().map(|&cell| state[cell].clone()).collect::<Vec<_>>().into_iter();
         if !offers.any(|value| solver.assign(state, group, &value)) {
-            let nth = random.random_range(0..3);
-            leaders.iter().any(|&cell| solver.assign(state, group, &self.domain(cell).nth(nth)));
+            let nth = random.random_range(0..Tuning::COMMON_VALUES);
+            leaders.iter().any(|&cell| solver.assign(state, group, &self.guide.domain(cell).nth(nth)));
         }
     }
 
     /// A new row whose key is taken hands what was asked of it to the row that has that key.
     fn merge_new_rows(&self, state: &mut State, old_rows: &[usize], solver: &Solver<'_>, overwrites: bool) {
-        for (table, scoped) in self.scope.tables.iter().enumerate() {
+        for (table, scoped) in self.guide.scope.tables.iter().enumerate() {
             for row in (old_rows[table]..state.tables[table].len()).rev() {
                 let rows = &state.tables[table];
                 let collides = |&other: &usize| {

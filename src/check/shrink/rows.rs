@@ -1,5 +1,6 @@
 //! Passes that take rows away.
 
+use crate::check::search::Repairer;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -104,8 +105,8 @@ fn drop_parents(shrinker: &mut Shrinker<'_, '_>) {
                 shrinker.attempt(|state| {
                     let removed = state.tables[table].remove(row);
                     match heir.map(|heir| state.tables[table][heir].clone()) {
-                        Some(heir) => guide.repoint_children(state, table, &removed, &heir),
-                        None => guide.unlink_children(state, table, &removed),
+                        Some(heir) => Repairer::new(guide).repoint_children(state, table, &removed, &heir),
+                        None => Repairer::new(guide).unlink_children(state, table, &removed),
                     }
                 })
             });

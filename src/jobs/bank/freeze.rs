@@ -1,5 +1,6 @@
 //! The same 28 states for a schema every time: eight designed, and twenty random.
 
+use crate::check::search::Repairer;
 use rand::SeedableRng;
 
 use super::corpus::Corpus;
@@ -98,7 +99,7 @@ fn row_by_row(world: &mut World<'_>, profile: Profile, mut kept: Admitted, rando
                 match draw {
                     0 => profile.push_row(&world.guide, &mut state, table, random),
                     1 => Profile::Fixed.push_row(&world.guide, &mut state, table, random),
-                    _ => world.guide.push_lawful_row(&mut state, table, &[], random),
+                    _ => Repairer::new(&world.guide).push_lawful_row(&mut state, table, &[], random),
                 }
                 world.admit(state, random)
             });

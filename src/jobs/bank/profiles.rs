@@ -1,5 +1,6 @@
 //! What each frozen state is meant to have, and the rows that give it that.
 
+use crate::check::search::Repairer;
 use itertools::Itertools;
 use rand::prelude::*;
 
@@ -112,7 +113,7 @@ impl Profile {
             let parent = self.parent(at, parents.len(), random).map(|at| &parents[at]);
             // The first is for a key that may not be NULL.
             for parent in [parents.first(), parent.or(Some(&nothing))].into_iter().flatten() {
-                guide.point(link, &mut row, parent);
+                Repairer::new(guide).point(link, &mut row, parent);
             }
         }
         for key in &scoped.keys {

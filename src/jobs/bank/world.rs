@@ -1,6 +1,7 @@
 //! A whole database's tables, for states that serve any query.
 
 use crate::check::oracle::{Oracle, Problem, Rejection, Rigor};
+use crate::check::search::Repairer;
 use crate::check::search::{Guide, Random};
 use crate::check::supplied::Supplied;
 use crate::data::state::{State, TableRows};
@@ -57,7 +58,7 @@ impl<'a> World<'a> {
         if self.is_stuck {
             return None;
         }
-        self.guide.repair(&mut state, random);
+        Repairer::new(&self.guide).repair(&mut state, random);
         if let Err(rejection) = self.oracle.validate(&state) {
             self.is_stuck =
                 matches!(&rejection, Rejection::Unfinished(failure) if failure.category.is_limit());

@@ -11,6 +11,9 @@ mod structure;
 mod tally;
 mod trip;
 
+use crate::engine::EngineKind;
+use crate::jobs::dataset::{Databases, Origin};
+use crate::pipe;
 use std::time::Duration;
 
 pub use criteria::{Criterion, criteria};
@@ -42,6 +45,10 @@ pub struct RoundTrip {
 impl RoundTrip {
     /// One record for each question, in their order. It fails only if a translator cannot be started.
     pub fn run(&self, questions: &[Question], on_each: &(dyn Fn() + Sync)) -> Result<Vec<Record>> {
+        pipe::admit_engine(self.defaults.options.engine)?;
+        if let Databases::One(Origin::Live(_)) = self.defaults.databases {
+            pipe::admit_engine(EngineKind::Postgres)?;
+        }
         let results = batch::run(
             questions,
             self.jobs,

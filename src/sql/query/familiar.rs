@@ -5,6 +5,7 @@
 use super::tree::{Binary, Call, Expr, Op};
 use crate::data::value::Value;
 use crate::sql::dialect::Dialect;
+use std::borrow::Cow;
 
 /// Each field of a date by its name in `extract`, its pattern in `to_char`, and its code in `strftime`.
 const DATE_FIELDS: [(&str, &str, &str); 11] = [
@@ -60,10 +61,27 @@ fn members(list: &Expr) -> Option<Vec<&str>> {
 }
 
 impl Dialect {
-    /// A form that is like this node, if its own is not familiar. The nodes inside it stay as they are.
-    pub fn familiar(self, expr: &Expr) -> Option<Expr> {
+    /// An expression that is like this one. Its constant parts stay as they are, since those are run.
+    pub fn familiar(self, expr: &Expr) -> Cow<'_, Expr> {
+        /// Returns whether it depends on a row.
+        fn rewrite(expr: &mut Expr) -> bool {
+            let varying = expr.children_mut().into_iter().map(rewrite).filter(|&varies| varies).count();
+            if varying > 0
+                && let Some(like) = Dialect::familiar_node(expr)
+            {
+                *expr = like;
+            }
+            varying > 0 || matches!(expr, Expr::Cell(_))
+        }
+        let mut expr = Cow::Borrowed(expr);
+        if self != Self::Sqlite {
+            rewrite(expr.to_mut());
+        }
+        expr
+    }
+
+    fn familiar_node(expr: &Expr) -> Option<Expr> {
         match expr {
-            _ if self == Self::Sqlite => None,
             Expr::Call(call) => familiar_call(call),
             Expr::Apply(Op::Operator(symbol), sides) => familiar_operator(symbol, &sides[0], &sides[1]),
             Expr::Apply(Op::Subscript, sides) => match sides[1] {

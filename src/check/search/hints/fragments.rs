@@ -8,6 +8,7 @@ pub const HOLE: char = '\u{1}';
 
 const CALENDAR_BASE: &str = "2000-01-01 00:00:00";
 const DATE_LENGTH: usize = 10;
+const FARTHEST_PART: u64 = 50;
 
 pub fn holes(count: usize) -> String {
     String::from(HOLE).repeat(count)
@@ -113,6 +114,18 @@ pub fn of_substr(start: i64, target: &str) -> Vec<String> {
     }
     let tail = target.to_owned() + &holes(distance.saturating_sub(target.chars().count()));
     [1, DATE_LENGTH.saturating_sub(distance)].map(|before| holes(before) + &tail).into()
+}
+
+/// Text whose part at a place, counted from 1 or back from -1, is `target`: with no part beyond it, and with one.
+pub fn of_split(separator: &str, place: i64, target: &str) -> [String; 2] {
+    [0, 1].map(|beyond| {
+        let before = vec!["a"; place.unsigned_abs().clamp(1, FARTHEST_PART) as usize - 1];
+        let mut parts = [before, vec![target], vec!["b"; beyond]].concat();
+        if place < 0 {
+            parts.reverse();
+        }
+        parts.join(separator)
+    })
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! Works an expression backwards, from the constants that it is compared with to values for its columns.
 //!
-//! Hints are guesses. A wrong one costs a state, since SQLite judges them all.
+//! Hints are guesses. A wrong one costs a state, since the engine judges them all.
 
+mod clocks;
 mod documents;
 pub mod fragments;
 mod patterns;
@@ -37,7 +38,8 @@ pub struct Hints {
 impl Hints {
     pub fn of(expr: &Expr, probes: &Probes<'_>) -> Self {
         let mut reader = Reader { probes, hints: Self::default(), steps_left: STEP_LIMIT };
-        expr.walk(&mut |part| reader.read(part));
+        expr.walk(&mut |part| reader.hints.values.extend(clocks::turning_points(part, probes)));
+        probes.dialect().familiar(expr).walk(&mut |part| reader.read(part));
         reader.hints
     }
 }
@@ -143,7 +145,10 @@ impl Reader<'_> {
                     self.aim_all(&sides[0], around(&divisor).into_iter().take(3));
                 }
             }
-            Expr::Apply(Op::Cast(name), operand) if !name.to_ascii_uppercase().contains("TEXT") => {
+            Expr::Apply(Op::Cast(name), operand) if name.to_ascii_uppercase().starts_with("JSON") => {
+                self.note_usage(&operand[0], Usage::Json);
+            }
+            Expr::Apply(Op::Cast(name), operand) if !self.probes.dialect().casts_to_text(name) => {
                 self.note_usage(&operand[0], Usage::Number);
             }
             Expr::Call(call) => self.read_call(expr, call),
@@ -173,6 +178,7 @@ impl Reader<'_> {
     fn read_pattern(&mut self, operator: &str, operands: &[Expr]) {
         if let Some(pattern) = self.text(operands.get(1)) {
             let escape = self.text(operands.get(2)).and_then(|escape| escape.chars().next());
+            let escape = escape.or(self.probes.dialect().default_escape());
             self.aim_all(
                 &operands[0],
                 patterns::examples(operator, &pattern, escape).into_iter().map(Value::text),
@@ -203,7 +209,7 @@ impl Reader<'_> {
                 self.note_usage(first, Usage::Json);
                 self.aim_all(first, ["[1]", "[]", "[1,2]", "{}", r#"{"a":1}"#].map(Value::text));
             }
-            "instr" | "replace" | "trim" | "ltrim" | "rtrim" => {
+            "instr" | "replace" | "trim" | "ltrim" | "rtrim" | "split_part" => {
                 let part = self.text(call.arguments.get(1)).unwrap_or_else(|| " ".to_owned());
                 let texts = [
                     format!("1{part}2"),
@@ -285,6 +291,9 @@ impl Reader<'_> {
     }
 
     fn aim_arithmetic(&mut self, op: Binary, sides: &[Expr], target: &Value) {
+        if let Some((side, solution)) = clocks::solve(op, sides, target, self.probes) {
+            return self.aim(&sides[side], &solution);
+        }
         let Some(goal) = leading_number(target) else { return };
         let (side, solutions) = match (op, self.number(sides.first()), self.number(sides.get(1))) {
             (Binary::Add, _, Some(other)) => (0, vec![goal - other]),
@@ -340,6 +349,12 @@ impl Reader<'_> {
                 let [from, to] = [1, 2].map(|at| self.text(call.arguments.get(at)).unwrap_or_default());
                 let restored = if to.is_empty() { format!("{from}{text}") } else { text.replace(&to, &from) };
                 self.aim_all(first, [target.clone(), Value::text(restored)]);
+            }
+            "split_part" => {
+                let separator = self.text(call.arguments.get(1)).unwrap_or_default();
+                let place =
+                    self.constant(call.arguments.get(2)).and_then(|place| place.as_f64()).unwrap_or(1.0);
+                self.aim_all(first, fragments::of_split(&separator, place as i64, &text).map(Value::text));
             }
             "trim" | "ltrim" | "rtrim" => {
                 self.aim_all(

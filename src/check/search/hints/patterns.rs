@@ -1,7 +1,13 @@
-//! Text that matches a LIKE, GLOB or MATCH pattern, and text that just misses it.
+//! Text that matches a pattern of any kind, and text that just misses it.
+
+use itertools::Itertools;
 
 use super::fragments::HOLE;
-use crate::data::line;
+use crate::data::value::Value;
+use crate::data::{line, regular};
+
+/// About as many as a LIKE gets.
+const REGULAR_MATCHES: usize = 6;
 
 enum Piece {
     Exact(char),
@@ -42,7 +48,11 @@ fn glob_pieces(pattern: &str) -> Vec<Piece> {
 
 pub fn examples(operator: &str, pattern: &str, escape: Option<char>) -> Vec<String> {
     let pieces = match operator {
-        "LIKE" => like_pieces(pattern, escape),
+        "LIKE" | "ILIKE" => like_pieces(pattern, escape),
+        "~" | "~*" => return regular_examples(pattern),
+        "SIMILAR TO" => {
+            return regular_examples(&pattern.replace('.', r"\.").replace('%', ".*").replace('_', "."));
+        }
         "GLOB" => glob_pieces(pattern),
         _ => return full_text_examples(pattern),
     };
@@ -72,6 +82,30 @@ pub fn examples(operator: &str, pattern: &str, escape: Option<char>) -> Vec<Stri
     texts
 }
 
+fn regular_examples(pattern: &str) -> Vec<String> {
+    // What matches no character only narrows where a match may stand.
+    let bare = [r"\m", r"\M", r"\y", r"\A", r"\Z", "(?i)"]
+        .iter()
+        .fold(pattern.to_owned(), |rest, mark| rest.replace(mark, ""));
+    let matches = regular::matches_of(
+        &bare.replace("(^", "(").replace("|^", "|").replace("$)", ")").replace("$|", "|"),
+        0,
+    );
+    let mut texts: Vec<String> =
+        matches.iter().filter_map(Value::as_str).map(str::to_owned).unique().collect();
+    texts.sort_by_key(String::len);
+    let Some(shortest) = texts.first().cloned() else { return texts };
+    texts.truncate(REGULAR_MATCHES);
+    texts.extend([
+        format!("{shortest}x"),
+        format!("x{shortest}"),
+        shortest.chars().skip(1).collect(),
+        shortest.repeat(2),
+    ]);
+    texts.extend(line::other_case(&shortest));
+    texts
+}
+
 fn full_text_examples(pattern: &str) -> Vec<String> {
     let is_term = |word: &&str| !["", "AND", "OR", "NOT", "NEAR"].contains(word);
     let terms: Vec<&str> =
@@ -89,5 +123,7 @@ mod tests {
     fn escapes_and_classes_are_read() {
         assert_eq!(examples("LIKE", "a!%%b", Some('!'))[..2], ["a%b", "a%xb"]);
         assert_eq!(examples("GLOB", "*#[0-9][a-c]", None)[..2], ["#0a", "x#9c"]);
+        assert_eq!(examples("~", r"^\mab+$", None)[..2], ["ab", "abb"]);
+        assert_eq!(examples("SIMILAR TO", "a.(b|b)", None)[0], "a.b");
     }
 }

@@ -1,5 +1,6 @@
 //! Finds a witness for each mistake, and packs the witnesses into few states.
 
+use crate::check::search::Repairer;
 use itertools::Itertools;
 use rand::SeedableRng;
 
@@ -111,7 +112,12 @@ impl Cover<'_> {
             for row in rows {
                 let given =
                     columns.iter().zip(row).filter_map(|(name, value)| Some((place(name)?, value.clone())));
-                guide.push_lawful_row(&mut state, table, &given.collect_vec(), &mut self.random);
+                Repairer::new(guide).push_lawful_row(
+                    &mut state,
+                    table,
+                    &given.collect_vec(),
+                    &mut self.random,
+                );
             }
         }
         state

@@ -3,7 +3,7 @@
 use crate::check::options::Options;
 use crate::check::oracle::Problem;
 use crate::engine::Source;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 
 /// A mistake may take this many times the gold's steps. One that drops a join's condition takes far more.
 const STEPS_OF_GOLD: u64 = 20;
@@ -17,7 +17,7 @@ pub fn exposed(source: &Source, problems: &[Problem<'_>], options: &Options) -> 
     let before = source.steps_spent();
     let gold = source.query(&first.queries[0].sql).ok().filter(|_| has_rows);
     let steps = first.limits.steps + (source.steps_spent() - before) * STEPS_OF_GOLD;
-    source.limit_steps(steps);
+    source.limit_steps(steps).map_err(|failure| Error::input(source.name(), failure))?;
     let differs = |problem: &Problem<'_>| {
         Some(!problem.comparison.same(gold.as_ref()?, &source.query(&problem.queries[1].sql).ok()?))
     };
