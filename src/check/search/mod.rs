@@ -8,6 +8,7 @@ mod grow;
 mod guide;
 mod hints;
 mod mutate;
+mod plainly;
 mod probes;
 mod repair;
 mod solve;

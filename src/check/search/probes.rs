@@ -1,7 +1,7 @@
 //! Evaluates one predicate on a few values, without loading a state.
 
+use super::plainly::{Constants, Plainly};
 use std::cell::RefCell;
-use std::cmp::Ordering;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -16,7 +16,7 @@ use crate::data::state::State;
 use crate::data::value::Value;
 use crate::engine::{Handle, Plan, Trial};
 use crate::sql::dialect::Dialect;
-use crate::sql::query::{Binary, Expr, Formula, Model, Op, Printer, Slot};
+use crate::sql::query::{Expr, Formula, Model, Op, Printer, Slot};
 
 const REMEMBERED_ANSWERS: usize = 4096;
 
@@ -96,7 +96,9 @@ impl<'a> Probes<'a> {
 
     /// `None` if the predicate is NULL or fails.
     pub fn truth<'v>(&self, atom: usize, read: &dyn Fn(Slot) -> &'v Value) -> Option<bool> {
-        self.plain_truth(atom, read).unwrap_or_else(|| Some(self.run(atom, read)?.first()?.as_f64()? != 0.0))
+        self.plainly(read)
+            .truth(&self.model.atoms[atom].expr)
+            .unwrap_or_else(|| Some(self.run(atom, read)?.first()?.as_f64()? != 0.0))
     }
 
     /// How far a comparison's left side lies above its right.
@@ -106,8 +108,8 @@ impl<'a> Probes<'a> {
             None => (left == right && !left.is_null()).then_some(0.0),
         };
         let (_, left, right) = self.model.atoms[atom].expr.as_comparison()?;
-        if let Some((left, right)) = self.plain_value(left, read).zip(self.plain_value(right, read)) {
-            return between(left, right);
+        if let Some([left, right]) = self.plainly(read).sides(left, right) {
+            return between(&left, &right);
         }
         let results = self.run(atom, read)?;
         between(results.get(1)?, results.get(2)?)
@@ -143,33 +145,8 @@ impl<'a> Probes<'a> {
         }
     }
 
-    fn plain_value<'v: 'e, 'e>(&self, expr: &'e Expr, read: &dyn Fn(Slot) -> &'v Value) -> Option<&'e Value> {
-        match expr {
-            Expr::Literal(value) => Some(value),
-            Expr::Cell(slot) if self.scope.column(self.model.column_of(*slot)).compares_plainly() => {
-                Some(read(*slot))
-            }
-            _ => None,
-        }
-    }
-
-    /// The truth of a comparison that involves no conversion, which is most of them.
-    fn plain_truth<'v>(&self, atom: usize, read: &dyn Fn(Slot) -> &'v Value) -> Option<Option<bool>> {
-        let (op, left, right) = self.model.atoms[atom].expr.as_comparison()?;
-        let (left, right) = (self.plain_value(left, read)?, self.plain_value(right, read)?);
-        if left.is_null() || right.is_null() {
-            let both = left.is_null() && right.is_null();
-            return Some(matches!(op, Binary::Is | Binary::IsNot).then_some(both == (op == Binary::Is)));
-        }
-        let wanted: fn(Ordering) -> bool = match op {
-            Binary::Equal | Binary::Is => Ordering::is_eq,
-            Binary::Less => Ordering::is_lt,
-            Binary::LessOrEqual => Ordering::is_le,
-            Binary::Greater => Ordering::is_gt,
-            Binary::GreaterOrEqual => Ordering::is_ge,
-            _ => Ordering::is_ne,
-        };
-        (left.class_rank() == right.class_rank()).then(|| Some(wanted(left.sql_cmp(right))))
+    fn plainly<'s, 'v>(&'s self, read: &'s dyn Fn(Slot) -> &'v Value) -> Plainly<'s, 'v> {
+        Plainly { scope: self.scope, model: self.model, read, constants: self }
     }
 
     /// The predicate's truth and, for a comparison, its two sides.
@@ -201,5 +178,11 @@ impl<'a> Probes<'a> {
             printer.expr(&atom.expr),
             sides.map(|side| format!(", {}", printer.expr(side))).join("")
         )
+    }
+}
+
+impl Constants for Probes<'_> {
+    fn value_of(&self, expr: &Expr) -> Option<Value> {
+        self.constant(expr)
     }
 }

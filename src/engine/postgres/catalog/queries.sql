@@ -43,8 +43,11 @@ ORDER BY oid;
 
 -- indexes
 SELECT indrelid::int8 AS owner, pg_get_indexdef(indexrelid) AS sql,
-    CASE WHEN indpred IS NULL AND indexprs IS NULL THEN (indkey::int2[])[0:indnkeyatts - 1] END AS columns
-FROM pg_index
+    CASE WHEN indexprs IS NULL AND (indpred IS NULL OR pg_get_expr(indpred, indrelid) IN (
+        -- To leave out the rows with a NULL in the key is what a plain key does too.
+        SELECT format('(%I IS NOT NULL)', attname) FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (keyed)
+    )) THEN keyed END AS columns
+FROM pg_index, LATERAL (SELECT (indkey::int2[])[0:indnkeyatts - 1]) AS index_key (keyed)
 WHERE indexrelid >= 16384 AND indisunique AND indisvalid
     AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = indrelid AND conindid = indexrelid AND contype <> 'f')
     AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
