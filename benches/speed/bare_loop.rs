@@ -52,7 +52,7 @@ fn bare_seconds(trace: &Trace) -> rusqlite::Result<f64> {
 }
 
 /// How many states a pair's search loaded, its seconds, and the bare loop's.
-type Timing = (usize, f64, f64);
+pub type Timing = (usize, f64, f64);
 
 fn time_pair(databases: &Path, line: &str) -> Result<Option<Timing>> {
     let pair: serde_json::Value = serde_json::from_str(line)?;
@@ -65,7 +65,7 @@ fn time_pair(databases: &Path, line: &str) -> Result<Option<Timing>> {
         .and_then(|trace| Some((trace.states.len(), trace.time.as_secs_f64(), bare_seconds(&trace).ok()?))))
 }
 
-fn print(name: &str, timings: &[Timing]) {
+pub fn print(name: &str, timings: &[Timing]) {
     let (states, searched, bare) =
         timings.iter().fold((0.0, 0.0, 0.0), |sum, one| (sum.0 + one.0 as f64, sum.1 + one.1, sum.2 + one.2));
     println!(

@@ -3,6 +3,7 @@
 mod audit;
 mod bare_loop;
 mod pipes;
+mod server_loop;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -21,9 +22,10 @@ const SETS: [(&str, &str); 4] = [
     ("bird-mutants", "bird/dev_databases"),
     ("rewrites", "rewrites/database"),
 ];
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("pairs", pairs),
     ("loop", bare_loop::compare),
+    ("postgres", server_loop::compare),
     ("threads", threads),
     ("pipes", pipes::measure),
     ("audit", audit::measure),

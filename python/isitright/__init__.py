@@ -1,4 +1,4 @@
-"""Finds a small valid SQLite database on which two SQL queries differ.
+"""Finds a small valid database on which two SQL queries differ, on SQLite or PostgreSQL.
 
 A finding is always real. Agreement only means that none was found. The database is never changed.
 """

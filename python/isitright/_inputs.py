@@ -43,6 +43,12 @@ class Options(Rules, total=False):
     max_memory: int
     max_query_bytes: int
     timeout: float | None
+    engine: Literal["sqlite", "postgres", "postgresql"]
+    engine_bin: PathLike | None
+    """The folder of the server's programs."""
+    server: str | None
+    """The URL of a scratch server, in place of a private one."""
+    settings: Mapping[str, str]
 
 
 def path_of(path: PathLike) -> str:
@@ -59,6 +65,9 @@ def place_of(database: PathLike | None, schema: PathLike | None, database_dir: P
         return {"script": schema}
     given = {"file": database, "script_file": schema, "folder": database_dir}
     place = {kind: path_of(path) for kind, path in given.items() if path is not None}
+    if isinstance(database, str) and re.match(r"\w\w+://", database):
+        place["url"] = database
+        del place["file"]
     if len(place) > 1:
         raise TypeError("give only one of database, schema and database_dir")
     return place or "none"
@@ -68,7 +77,12 @@ def settings_of(options: Options) -> dict[str, Any]:
     """The options without the rules."""
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no option {name!r}")
-    return {name: value for name, value in options.items() if name not in Rules.__annotations__}
+    settings = {name: value for name, value in options.items() if name not in Rules.__annotations__}
+    if (folder := options.get("engine_bin")) is not None:
+        settings["engine_bin"] = path_of(folder)
+    if "settings" in options:
+        settings["settings"] = {name: str(value) for name, value in options["settings"].items()}
+    return settings
 
 
 def rule_files(rules: Rules) -> list[str | None]:

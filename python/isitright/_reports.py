@@ -76,9 +76,9 @@ class View:
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if name.startswith("_") or name not in self._data:
+            if name.startswith("_") or (name not in self._data and name not in _hints(type(self))):
                 raise AttributeError(f"{type(self).__name__} has no field {name!r}")
-            return self.__dict__.setdefault(name, _typed(self._data[name], _hints(type(self)).get(name)))
+            return self.__dict__.setdefault(name, _typed(self._data.get(name), _hints(type(self)).get(name)))
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self._data})
@@ -142,6 +142,14 @@ class Search(View):
     one_sided_predicates: list[dict[str, Any]]
 
 
+class Engine(View):
+    """The engine that ran the queries."""
+
+    name: str
+    version: str
+    settings: dict[str, str]
+
+
 class CaseReport(View):
     """Everything that one check found and did. It prints as its tables, in a notebook too."""
 
@@ -169,6 +177,7 @@ class CaseReport(View):
     comparison: dict[str, Any]
     now: str
     sqlite_version: str
+    engine: Engine | None
     warnings: list[str]
     metadata: dict[str, Any]
     timing: dict[str, float]

@@ -1,12 +1,12 @@
 //! Names why two queries differ on a witness. A cause is named only if taking it away makes them agree.
 
-use crate::check::search::Repairer;
 use itertools::Itertools;
 use rand::SeedableRng;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::oracle::{Oracle, Verdict};
+use crate::check::search::Repairer;
 use crate::check::search::{Guide, Random};
 use crate::data::compare::DifferenceKind;
 use crate::data::line;

@@ -1,12 +1,12 @@
 //! The rows that the database came with: what the queries make of them, and a witness among them.
 
-use crate::check::search::Repairer;
 use rand::SeedableRng;
 
 use super::finding::Finding;
 use super::setup::unless_storage;
 use crate::check::evidence::{OriginalState, counted};
 use crate::check::oracle::{self, Grade, Oracle, Problem, Rigor, Verdict};
+use crate::check::search::Repairer;
 use crate::check::search::{Guide, Random, Side};
 use crate::check::shrink::Aim;
 use crate::data::state::{Output, State};

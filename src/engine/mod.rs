@@ -39,7 +39,7 @@ pub struct Vetted {
     pub reads: Vec<(String, String)>,
     /// The bodies of the schema's own functions that it calls.
     pub routines: Vec<String>,
-    /// Whether it returns a number of single precision.
+    /// Whether it returns a number of single precision, or aggregates into one.
     pub has_singles: bool,
     /// The memory that it holds once prepared, if that is ours.
     pub prepared_bytes: usize,

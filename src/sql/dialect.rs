@@ -22,6 +22,15 @@ impl Dialect {
         (self != Self::Sqlite).then_some('\\')
     }
 
+    /// How many binary digits each of its types of real has.
+    pub fn real_precisions(self) -> &'static [u32] {
+        if self == Self::Sqlite {
+            &[f64::MANTISSA_DIGITS]
+        } else {
+            &[f64::MANTISSA_DIGITS, f32::MANTISSA_DIGITS]
+        }
+    }
+
     pub fn has_time_types(self) -> bool {
         self != Self::Sqlite
     }

@@ -63,6 +63,7 @@
   cause: none
 
 - name: like-ignores-case
+  engines: [sqlite]
   schema: *nut
   reference: SELECT id FROM nut WHERE name = 'Wing'
   candidate: SELECT id FROM nut WHERE name LIKE 'Wing'

@@ -5,9 +5,9 @@
 - { name: unknown-column, schema: *t, reference: SELECT b FROM t, candidate: SELECT a FROM t, status: QUERY_ERROR, error: unknown_column }
 - { name: unknown-function, schema: *t, reference: SELECT a FROM t, candidate: SELECT year(s) FROM t, status: QUERY_ERROR, error: unknown_function }
 - { name: random, schema: *t, reference: SELECT a FROM t, candidate: SELECT a FROM t ORDER BY random(), status: UNSUPPORTED, error: nondeterministic }
-- { name: attach, schema: *t, reference: SELECT a FROM t, candidate: "ATTACH ':memory:' AS other", status: UNSUPPORTED, error: write }
-- { name: pragma, schema: *t, reference: SELECT a FROM t, candidate: PRAGMA table_info(t), status: UNSUPPORTED, error: write }
-- { name: catalog, schema: *t, reference: SELECT s FROM t, candidate: SELECT name FROM sqlite_master, status: UNSUPPORTED, error: virtual_table }
+- { name: attach, engines: [sqlite], schema: *t, reference: SELECT a FROM t, candidate: "ATTACH ':memory:' AS other", status: UNSUPPORTED, error: write }
+- { name: pragma, engines: [sqlite], schema: *t, reference: SELECT a FROM t, candidate: PRAGMA table_info(t), status: UNSUPPORTED, error: write }
+- { name: catalog, engines: [sqlite], schema: *t, reference: SELECT s FROM t, candidate: SELECT name FROM sqlite_master, status: UNSUPPORTED, error: virtual_table }
 - name: endless
   schema: *t
   reference: SELECT 1
@@ -20,12 +20,14 @@
   candidate: SELECT "a" FROM t;;
   status: AGREEMENT_ON_TESTED_STATES
 - name: sql-that-only-sqlite-reads
+  engines: [sqlite]
   schema: *t
   reference: WITH m AS MATERIALIZED (SELECT * FROM t) SELECT m.id FROM m CROSS JOIN t ON t.id = m.id WHERE m.s NOT GLOB 'ab*' AND m.a = 0x10
   candidate: SELECT id FROM t WHERE s NOT LIKE 'ab%' AND a = 16
   rows: 1
 - { name: math-functions, schema: *t, reference: SELECT floor(r) FROM t, candidate: SELECT CAST(r AS INTEGER) FROM t, rows: 1 }
 - name: the-clock-stands-still
+  engines: [sqlite]
   schema: *t
   reference: SELECT id, date('now'), CURRENT_TIME FROM t
   candidate: SELECT id, '2001-02-03', '04:05:06' FROM t
@@ -42,8 +44,9 @@
   candidate: SELECT s, id FROM t
   options: { any_column_order: true }
   status: AGREEMENT_ON_TESTED_STATES
-- { name: rounding-differs, schema: *t, reference: SELECT r FROM t, candidate: "SELECT round(r, 2) FROM t", rows: 1 }
+- { name: rounding-differs, engines: [sqlite], schema: *t, reference: SELECT r FROM t, candidate: "SELECT round(r, 2) FROM t", rows: 1 }
 - name: rounding-within-the-tolerance
+  engines: [sqlite]
   schema: *t
   reference: SELECT r FROM t
   candidate: SELECT round(r, 2) FROM t
@@ -63,11 +66,13 @@
   options: { ordering: unordered }
   status: AGREEMENT_ON_TESTED_STATES
 - name: bare-column
+  engines: [sqlite]
   schema: *t
   reference: SELECT a, s FROM t GROUP BY a
   candidate: SELECT a, s FROM (SELECT * FROM t ORDER BY id DESC LIMIT -1) GROUP BY a
   status: TIE_DEPENDENT
 - name: scalar-subquery-with-several-rows
+  engines: [sqlite]
   schema: *t
   reference: SELECT (SELECT id FROM t)
   candidate: SELECT max(id) FROM t

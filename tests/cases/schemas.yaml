@@ -1,28 +1,33 @@
 # Schemas as people have them. Model-labelled.
 
 - name: odd-names
+  engines: [sqlite]
   schema: CREATE TABLE "a ""b"".c" ([select] INTEGER, `größe (mm)` TEXT, "it's" REAL NOT NULL)
   reference: SELECT [select] FROM "a ""b"".c" WHERE `größe (mm)` = 'ü' AND "it's" > 1
   candidate: SELECT [select] FROM "a ""b"".c" WHERE `größe (mm)` = 'ü' AND "it's" >= 1
   rows: 1
 - name: a-line-break-in-a-name-and-a-value
+  engines: [sqlite]
   schema: "CREATE TABLE t (\"a\nb\" TEXT)"
   reference: "SELECT \"a\nb\" FROM t WHERE \"a\nb\" = 'x\n.quit\n'"
   candidate: SELECT 1 FROM t WHERE 0
   rows: 1
 - name: key-to-a-missing-table
+  engines: [sqlite]
   schema: CREATE TABLE t (a INTEGER NOT NULL REFERENCES gone (id))
   reference: SELECT a FROM t
   candidate: SELECT DISTINCT a FROM t
   rows: 2
   warning: gone
 - name: key-to-a-missing-column
+  engines: [sqlite]
   schema: CREATE TABLE p (id INTEGER PRIMARY KEY); CREATE TABLE t (a INTEGER NOT NULL REFERENCES p (gone))
   reference: SELECT a FROM t
   candidate: SELECT a FROM t WHERE a IN (SELECT id FROM p)
   rows: 1
   warning: gone
 - name: text-key-to-an-integer-parent
+  engines: [sqlite]
   schema: CREATE TABLE p (id INT PRIMARY KEY); CREATE TABLE c (p TEXT NOT NULL REFERENCES p (id))
   reference: SELECT count(*) FROM c
   candidate: SELECT count(*) FROM c JOIN p ON p.id = c.p
@@ -40,6 +45,7 @@
   candidate: SELECT DISTINCT flat FROM lease
   rows: 2
 - name: checks-across-columns
+  engines: [sqlite]
   schema: |
     CREATE TABLE stay (
       code TEXT NOT NULL CHECK (code GLOB '[A-Z][A-Z]-[0-9][0-9][0-9]'),
@@ -54,16 +60,19 @@
   candidate: SELECT count(*) FROM t
   rows: 1
 - name: on-conflict-replace-does-not-hide-a-key
+  engines: [sqlite]
   schema: CREATE TABLE t (a INTEGER NOT NULL UNIQUE ON CONFLICT REPLACE)
   reference: SELECT a FROM t
   candidate: SELECT DISTINCT a FROM t
   status: AGREEMENT_ON_TESTED_STATES
 - name: full-text
+  engines: [sqlite]
   schema: CREATE VIRTUAL TABLE note USING fts5 (body)
   reference: SELECT body FROM note WHERE note MATCH 'pump'
   candidate: SELECT body FROM note WHERE body LIKE '%pump%'
   rows: 1
 - name: full-text-over-a-content-table
+  engines: [sqlite]
   schema: |
     CREATE TABLE note (id INTEGER PRIMARY KEY, body TEXT NOT NULL);
     CREATE VIRTUAL TABLE words USING fts5 (body, content = 'note', content_rowid = 'id');
@@ -71,6 +80,7 @@
   candidate: SELECT id FROM note WHERE body = 'pump'
   rows: 1
 - name: tables-that-neither-query-needs
+  engines: [sqlite]
   schema: |
     CREATE TABLE t (a INTEGER);
     CREATE TABLE never (a INTEGER NOT NULL CHECK (0));
@@ -80,6 +90,7 @@
   candidate: SELECT a FROM t WHERE a = a
   rows: 1
 - name: a-table-that-can-hold-no-row
+  engines: [sqlite]
   schema: CREATE TABLE never (a INTEGER NOT NULL CHECK (0))
   reference: SELECT a FROM never
   candidate: SELECT a + 1 FROM never
@@ -93,26 +104,31 @@
   candidate: SELECT z FROM outer_view WHERE z >= 5000
   rows: 1
 - name: no-text-in-an-integer-column
+  engines: [sqlite]
   schema: &typed CREATE TABLE t (n INTEGER NOT NULL, d DATE NOT NULL, at DATETIME NOT NULL, ok BOOLEAN NOT NULL)
   reference: SELECT n FROM t
   candidate: SELECT n FROM t WHERE n <> 'x' AND ok <> 'true'
   status: AGREEMENT_ON_TESTED_STATES
 - name: no-31st-of-february
+  engines: [sqlite]
   schema: *typed
   reference: SELECT d FROM t
   candidate: SELECT d FROM t WHERE d <> '2023-02-31' AND at NOT LIKE '2023-04-31%'
   status: AGREEMENT_ON_TESTED_STATES
 - name: a-datetime-has-a-time-of-day
+  engines: [sqlite]
   schema: *typed
   reference: SELECT n FROM t WHERE date(at) <= '2023-04-30'
   candidate: SELECT n FROM t WHERE at <= '2023-04-30'
   rows: 1
 - name: dirty-values-that-the-source-holds
+  engines: [sqlite]
   schema: CREATE TABLE t (n INTEGER NOT NULL); INSERT INTO t VALUES (1), (''), (3)
   reference: SELECT n FROM t
   candidate: SELECT n FROM t WHERE n <> ''
   rows: 1
 - name: only-orphans-show-it
+  engines: [sqlite]
   schema: |
     CREATE TABLE p (id INTEGER PRIMARY KEY);
     CREATE TABLE c (p INTEGER NOT NULL REFERENCES p);
@@ -131,26 +147,31 @@
   options: { max_states: 0 }
   rows: 1
 - name: which-arm-of-a-union-spells-a-value
+  engines: [sqlite]
   schema: &nocase CREATE TABLE t (n TEXT COLLATE NOCASE NOT NULL, a INTEGER, b INTEGER)
   reference: SELECT n FROM t WHERE a = 1 UNION SELECT n FROM t WHERE a = 2 ORDER BY n
   candidate: SELECT n FROM t WHERE a = 2 UNION SELECT n FROM t WHERE a = 1 ORDER BY n
   status: TIE_DEPENDENT
 - name: which-arm-of-an-inner-intersect-spells-a-value
+  engines: [sqlite]
   schema: *nocase
   reference: WITH w AS (SELECT n FROM t WHERE a = 1 INTERSECT SELECT n FROM t WHERE a = 2) SELECT n FROM w
   candidate: SELECT n FROM t WHERE a = 2 INTERSECT SELECT n FROM t WHERE a = 1
   status: TIE_DEPENDENT
 - name: which-extreme-fixes-a-bare-column
+  engines: [sqlite]
   schema: *nocase
   reference: SELECT b, max(a), min(a) FROM t
   candidate: SELECT b, x, y FROM (SELECT b, min(a) y, max(a) x FROM t)
   status: TIE_DEPENDENT
 - name: one-extreme-leaves-no-choice
+  engines: [sqlite]
   schema: *nocase
   reference: SELECT b FROM (SELECT b, max(a), (SELECT min(a) FROM t) FROM t)
   candidate: SELECT b FROM (SELECT b, min(a) FROM t)
   rows: 2
 - name: a-script-that-cascades
+  engines: [sqlite]
   schema: |-
     PRAGMA foreign_keys = ON;
     CREATE TABLE p (x INTEGER PRIMARY KEY);

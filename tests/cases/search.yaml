@@ -6,16 +6,19 @@
   candidate: SELECT id FROM t WHERE s LIKE '%-EU' AND substr(s, 1, 3) = 'QX7' AND a >= 10
   rows: 1
 - name: parts-of-a-date
+  engines: [sqlite]
   schema: *t
   reference: SELECT id FROM t WHERE strftime('%Y', d) = '1987' AND strftime('%m', d) > '10'
   candidate: SELECT id FROM t WHERE strftime('%Y', d) = '1987' AND strftime('%m', d) >= '10'
   rows: 1
 - name: json-path
+  engines: [sqlite]
   schema: *t
   reference: SELECT id FROM t WHERE json_extract(j, '$.box.sizes[1]') > 77
   candidate: SELECT id FROM t WHERE json_extract(j, '$.box.sizes[1]') >= 77
   rows: 1
 - name: cast-of-text
+  engines: [sqlite]
   schema: *t
   reference: SELECT id FROM t WHERE CAST(s AS INTEGER) > 912
   candidate: SELECT id FROM t WHERE CAST(s AS REAL) > 912
@@ -71,6 +74,7 @@
   candidate: SELECT count(b) FROM t WHERE a > 5 AND a < 5
   status: INCONCLUSIVE
 - name: two-columns-that-read-alike-when-joined
+  engines: [sqlite]
   schema: *t
   reference: SELECT count(DISTINCT a || b) FROM t WHERE a > 0 AND b > 0
   candidate: SELECT count(*) FROM (SELECT DISTINCT a, b FROM t WHERE a > 0 AND b > 0)
@@ -81,6 +85,7 @@
   candidate: SELECT a FROM t GROUP BY a HAVING count(*) > 5 ORDER BY a LIMIT 11
   rows: 66
 - name: a-value-that-a-trigger-demands
+  engines: [sqlite]
   schema: |
     CREATE TABLE t (n INTEGER, state TEXT NOT NULL);
     CREATE TRIGGER known BEFORE INSERT ON t WHEN NEW.state NOT IN ('open', 'shut') BEGIN SELECT RAISE(ABORT, 'no'); END;
@@ -98,6 +103,7 @@
   candidate: SELECT id FROM t WHERE date(substr(s, 1, 10)) BETWEEN '2019-03-15' AND '2020-03-19'
   rows: 1
 - name: more-groups-than-a-limit-that-each-pass-a-having
+  engines: [sqlite]
   schema: |-
     CREATE TABLE p (id INTEGER PRIMARY KEY);
     CREATE TABLE c (p INTEGER NOT NULL REFERENCES p, n INTEGER NOT NULL CHECK (n > 0), price REAL NOT NULL);

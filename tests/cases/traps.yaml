@@ -85,6 +85,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: fk-to-non-unique-parent
+  engines: [sqlite]
   schema: |-
     CREATE TABLE zone(id INTEGER PRIMARY KEY, region TEXT NOT NULL);
     CREATE TABLE ballot(id INTEGER PRIMARY KEY, region TEXT NOT NULL REFERENCES zone(region));
@@ -97,6 +98,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: starting-rows-violate-fk
+  engines: [sqlite]
   schema: |-
     CREATE TABLE depot(id INTEGER PRIMARY KEY);
     CREATE TABLE van(id INTEGER PRIMARY KEY, depot_id INTEGER NOT NULL REFERENCES depot(id));
@@ -109,6 +111,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: both-empty-on-toy-data
+  engines: [sqlite]
   schema: |-
     CREATE TABLE probe(id INTEGER PRIMARY KEY, site TEXT, depth_m INTEGER, status TEXT);
     INSERT INTO probe VALUES (1,'ridge',10,'ok'),(2,'basin',20,'ok');
@@ -139,6 +142,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: trigger-writes-second-table
+  engines: [sqlite]
   schema: |-
     CREATE TABLE refund(id INTEGER PRIMARY KEY, cents INTEGER NOT NULL);
     CREATE TABLE review(refund_id INTEGER PRIMARY KEY REFERENCES refund(id));
@@ -151,6 +155,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: nocase-lost-in-expression
+  engines: [sqlite]
   schema: |-
     CREATE TABLE dye(id INTEGER PRIMARY KEY, shade TEXT NOT NULL COLLATE NOCASE CHECK (shade = trim(shade)));
   reference: |-
@@ -208,6 +213,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: cyclic-not-null-fks
+  engines: [sqlite]
   schema: |-
     CREATE TABLE crew(id INTEGER PRIMARY KEY, lead_id INTEGER NOT NULL UNIQUE REFERENCES rower(id) DEFERRABLE INITIALLY DEFERRED);
     CREATE TABLE rower(id INTEGER PRIMARY KEY, crew_id INTEGER NOT NULL REFERENCES crew(id) DEFERRABLE INITIALLY DEFERRED);
@@ -218,6 +224,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: composite-fk-half-join
+  engines: [sqlite]
   schema: |-
     CREATE TABLE bin(site TEXT, aisle INTEGER, slot INTEGER, chilled INTEGER NOT NULL CHECK (chilled IN (0,1)), PRIMARY KEY (site, aisle, slot)) WITHOUT ROWID;
     CREATE TABLE carton(id INTEGER PRIMARY KEY, site TEXT NOT NULL, aisle INTEGER NOT NULL, slot INTEGER NOT NULL, FOREIGN KEY (site, aisle, slot) REFERENCES bin(site, aisle, slot));
@@ -228,6 +235,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: strict-generated-product
+  engines: [sqlite]
   schema: |-
     CREATE TABLE line(id INTEGER PRIMARY KEY, qty INTEGER NOT NULL CHECK (qty BETWEEN 2 AND 99), unit INTEGER NOT NULL CHECK (unit > 0), total INTEGER GENERATED ALWAYS AS (qty * unit) STORED) STRICT;
   reference: |-
@@ -247,6 +255,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: instr-vs-like-case
+  engines: [sqlite]
   schema: |-
     CREATE TABLE memo(id INTEGER PRIMARY KEY, body TEXT NOT NULL CHECK (length(body) >= 20));
   reference: |-
@@ -256,6 +265,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: leap-day
+  engines: [sqlite]
   schema: |-
     CREATE TABLE frost(id INTEGER PRIMARY KEY, day TEXT NOT NULL CHECK (day IS date(day, '+0 days')));
   reference: |-
@@ -265,6 +275,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: age-by-year-subtraction
+  engines: [sqlite]
   schema: |-
     CREATE TABLE cask(id INTEGER PRIMARY KEY, filled TEXT NOT NULL CHECK (filled IS date(filled)), opened TEXT NOT NULL CHECK (opened IS date(opened)), CHECK (opened > filled));
   reference: |-
@@ -274,6 +285,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: json-each-duplicates
+  engines: [sqlite]
   schema: |-
     CREATE TABLE photo(id INTEGER PRIMARY KEY, tags TEXT NOT NULL CHECK (json_valid(tags) AND json_type(tags) = 'array'));
     INSERT INTO photo VALUES (1,'["dusk","sea"]');
@@ -302,6 +314,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: twelve-months-distinct
+  engines: [sqlite]
   schema: |-
     CREATE TABLE meter(id INTEGER PRIMARY KEY);
     CREATE TABLE reading(meter_id INTEGER NOT NULL REFERENCES meter(id), day TEXT NOT NULL CHECK (day IS date(day)), PRIMARY KEY (meter_id, day));
@@ -343,6 +356,7 @@
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: composite-fk-join-removed
+  engines: [sqlite]
   schema: |-
     CREATE TABLE plot(field TEXT, n INTEGER, PRIMARY KEY (field, n)) WITHOUT ROWID;
     CREATE TABLE crop(id INTEGER PRIMARY KEY, field TEXT NOT NULL, n INTEGER NOT NULL, FOREIGN KEY (field, n) REFERENCES plot(field, n));
@@ -362,6 +376,7 @@
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: strict-integer-boundary
+  engines: [sqlite]
   schema: |-
     CREATE TABLE show(id INTEGER PRIMARY KEY, yr INTEGER) STRICT;
   reference: |-
@@ -371,6 +386,7 @@
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: nocase-equals-lower
+  engines: [sqlite]
   schema: |-
     CREATE TABLE paint(id INTEGER PRIMARY KEY, shade TEXT COLLATE NOCASE);
   reference: |-
@@ -390,6 +406,7 @@
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: generated-column-through-view
+  engines: [sqlite]
   schema: |-
     CREATE TABLE rug(id INTEGER PRIMARY KEY, w INTEGER NOT NULL, h INTEGER NOT NULL, area INTEGER GENERATED ALWAYS AS (w * h) VIRTUAL);
     CREATE VIEW big_rug AS SELECT id, area FROM rug WHERE area > 6;
@@ -400,6 +417,7 @@
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: trigger-forbids-negative
+  engines: [sqlite]
   schema: |-
     CREATE TABLE tank(id INTEGER PRIMARY KEY, litres INTEGER NOT NULL);
     CREATE TRIGGER no_neg_i BEFORE INSERT ON tank WHEN NEW.litres < 0 BEGIN SELECT RAISE(ABORT,'negative');
@@ -431,6 +449,7 @@
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: tied-rows-in-any-order
+  engines: [sqlite]
   schema: |-
     CREATE TABLE quiz(id INTEGER PRIMARY KEY, pts INTEGER NOT NULL CHECK (pts BETWEEN 0 AND 100));
     CREATE INDEX quiz_pts ON quiz(pts);
@@ -450,6 +469,7 @@
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: date-check-year-forms
+  engines: [sqlite]
   schema: |-
     CREATE TABLE sowing(id INTEGER PRIMARY KEY, day TEXT NOT NULL CHECK (day IS date(day, '+0 days')));
   reference: |-
@@ -477,6 +497,7 @@
   status: TIE_DEPENDENT
 
 - name: group-concat-order
+  engines: [sqlite]
   schema: |-
     CREATE TABLE spice(id INTEGER PRIMARY KEY, name TEXT NOT NULL CHECK (name <> ''));
   reference: |-
@@ -516,6 +537,7 @@
   status: UNSUPPORTED
 
 - name: sort-key-in-quotes
+  engines: [sqlite]
   schema: |-
     CREATE TABLE rower(id INTEGER PRIMARY KEY, name TEXT NOT NULL, age INTEGER NOT NULL);
     INSERT INTO rower VALUES (1,'Ada',41),(2,'Ben',23);
@@ -526,6 +548,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: candidate-alone-fails
+  engines: [sqlite]
   schema: |-
     CREATE TABLE pattern(id INTEGER PRIMARY KEY, mark TEXT NOT NULL);
     INSERT INTO pattern VALUES (1,'!');
@@ -572,6 +595,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: intersect-after-union
+  engines: [sqlite]
   schema: |-
     CREATE TABLE alto(singer INTEGER PRIMARY KEY);
     CREATE TABLE tenor(singer INTEGER PRIMARY KEY);
@@ -586,6 +610,7 @@
   status: COUNTEREXAMPLE_FOUND
 
 - name: json-arrow-keeps-quotes
+  engines: [sqlite]
   schema: |-
     CREATE TABLE vase(id INTEGER PRIMARY KEY, spec TEXT NOT NULL CHECK (json_valid(spec)));
     INSERT INTO vase VALUES (1,'{"glaze":"gloss"}');
@@ -631,6 +656,7 @@
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: unbound-parameter
+  engines: [sqlite]
   schema: |-
     CREATE TABLE quilt(id INTEGER PRIMARY KEY, squares INTEGER NOT NULL);
   reference: |-

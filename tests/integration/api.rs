@@ -10,7 +10,7 @@ use crate::common::in_project;
 
 /// Everything that the crate exports. `run_command_line` is hidden, and only there for the binary.
 const EXPORTS: &str = "Attribution BadLine Case CaseReport Category Cause Clause Compare Comparison \
-    Database Difference DifferenceKind Error OneSidedPredicate Options Ordering \
+    Database Difference DifferenceKind EngineInfo EngineKind Error OneSidedPredicate Options Ordering \
     OriginalState Outcome PartingClause QueryError QueryOutput Replay Result Rules \
     Scores SearchSummary Side Status Stop Suite SuiteCase SuiteReport SuiteSummary \
     TableRows TieBreaks Ties Timing Validity Value check pipe_from_sql pipe_to_sql \
@@ -74,6 +74,9 @@ fn reports() {
     fields!(SearchSummary { seed: u64, max_states: usize, bank_states: usize, states_tested: usize,
         states_with_rows: usize, rejections: BTreeMap<String, usize>, stopped: Stop, one_sided_predicates:
         Vec<OneSidedPredicate> });
+    fields!(CaseReport { engine: Option<EngineInfo> });
+    fields!(EngineInfo { name: EngineKind, version: String, settings: BTreeMap<String, String> });
+    variants!(EngineKind: Sqlite, Postgres);
     variants!(Side: Reference, Candidate);
     variants!(Status: CounterexampleFound, TieDependent, QueryError, Unsupported, Refused, Abstained,
         Inconclusive, AgreementOnTestedStates);
@@ -134,6 +137,7 @@ fn jobs(path: &Path) -> Result<()> {
         .max_rows(0_usize)
         .max_value_bytes(0_usize);
     let options: Options = options.max_memory(0_usize).max_query_bytes(0_usize).timeout(Duration::ZERO);
+    let options: Options = options.engine(EngineKind::Postgres).engine_bin(path).server("").setting("", "");
     let report: CaseReport =
         check(&database, &Case::new("", "").id("").question("").rules(rules.clone()), &options)?;
     let _: Option<&str> = report.fixture_sql();

@@ -1,15 +1,18 @@
 //! Runs the pairs in `tests/cases`. A new one is one more entry there.
 
-use isitright::{Case, CaseReport, Database, Options, Status, Validity};
+use isitright::{Case, CaseReport, Database, EngineKind, Options, Status, Validity};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::common::{Folder, in_project, in_stock_shell};
+use crate::postgres::Server;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     name: String,
+    /// Those that it suits: all of them, unless it says otherwise.
+    engines: Option<Vec<EngineKind>>,
     schema: String,
     reference: String,
     candidate: String,
@@ -51,23 +54,31 @@ fn faults(entry: &Entry, report: &CaseReport) -> Vec<String> {
         .collect()
 }
 
-fn run(file: &str) {
+fn run(file: &str, engine: EngineKind) {
     let text = std::fs::read_to_string(in_project(&format!("tests/cases/{file}.yaml"))).unwrap();
-    let entries: Vec<Entry> = serde_norway::from_str(&text).unwrap();
+    let mut entries: Vec<Entry> = serde_norway::from_str(&text).unwrap();
+    entries.retain(|entry| entry.engines.as_ref().is_none_or(|engines| engines.contains(&engine)));
     assert!(!entries.is_empty());
+    let server = (engine == EngineKind::Postgres).then(Server::start);
+    // While a database is open, the others share its private server.
+    let _first = Database::from_script_with("first", "", &Options::new().engine(engine)).unwrap();
     let mut all_faults = Vec::new();
     for entry in &entries {
-        let database = Database::from_script(&entry.name, &entry.schema).unwrap();
-        let case = Case::new(&entry.reference, &entry.candidate);
-        let report = isitright::check(&database, &case, &entry.options).unwrap();
+        let options = entry.options.clone().engine(engine);
+        let database = Database::from_script_with(&entry.name, &entry.schema, &options).unwrap();
+        let report =
+            isitright::check(&database, &Case::new(&entry.reference, &entry.candidate), &options).unwrap();
         all_faults.extend(faults(entry, &report));
         if let Some(fixture) = report.fixture_sql() {
-            assert_eq!(
-                in_stock_shell(&format!("{fixture}PRAGMA integrity_check;")),
-                "ok\n",
-                "{}",
-                entry.name
-            );
+            match &server {
+                Some(server) => drop(server.load(fixture)),
+                None => assert_eq!(
+                    in_stock_shell(&format!("{fixture}PRAGMA integrity_check;")),
+                    "ok\n",
+                    "{}",
+                    entry.name
+                ),
+            }
             let folder = Folder::new();
             report.write_to(folder.path("")).unwrap();
             let replay = isitright::replay(folder.path("case_report.json"), None).unwrap();
@@ -77,30 +88,19 @@ fn run(file: &str) {
     assert!(all_faults.is_empty(), "{}", all_faults.join("\n"));
 }
 
-#[test]
-fn traps() {
-    run("traps");
+macro_rules! files {
+    ($module:ident, $engine:ident: $($file:ident),*) => {
+        mod $module {
+            $(#[test]
+            fn $file() {
+                super::run(stringify!($file), isitright::EngineKind::$engine);
+            })*
+        }
+    };
 }
 
-#[test]
-fn causes() {
-    run("causes");
-}
-
-#[test]
-fn schemas() {
-    run("schemas");
-}
-
-#[test]
-fn queries() {
-    run("queries");
-}
-
-#[test]
-fn search() {
-    run("search");
-}
+files!(on_sqlite, Sqlite: traps, causes, schemas, queries, search);
+files!(on_postgres, Postgres: traps, causes, schemas, queries, search, postgres);
 
 fn agreement(options: &Options) -> CaseReport {
     let database = Database::from_script("t", "CREATE TABLE t (a INTEGER CHECK (a > 0), b TEXT)").unwrap();

@@ -18,6 +18,7 @@ mod lint;
 mod long_runs;
 mod mine;
 mod pipes;
+mod postgres;
 mod promises;
 mod properties;
 mod public_data;

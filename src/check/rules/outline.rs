@@ -1,10 +1,10 @@
 //! Reads a JSON Schema for the tables and columns that it names, and for values that it is likely to allow.
 
-use crate::data::regular::matches_of;
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value as Json;
 
+use crate::data::regular::matches_of;
 use crate::data::value::Value;
 
 /// Text longer than this is not worth suggesting.

@@ -1,12 +1,12 @@
 //! Deals new values to what the queries select, group and sort by, so that rows compete for first place.
 
-use super::grow::Grower;
-use super::tuning::{Tuning, one_of};
 use rand::prelude::*;
 
 use super::Random;
+use super::grow::Grower;
 use super::grow::Growth;
 use super::guide::Guide;
+use super::tuning::{Tuning, one_of};
 use crate::data::line;
 use crate::data::state::{ColumnId, State};
 use crate::data::value::Value;
@@ -23,6 +23,14 @@ impl<'a> Dealer<'a> {
 
     /// Every row goes on passing the filters that it passed.
     pub(super) fn deal(&self, state: &mut State, random: &mut Random) {
+        for &id in &self.guide.shown_keys {
+            if random.random_bool(Tuning::MISSING_KEYS) {
+                let rows = (0..state.tables[id.table].len()).sample(random, 2);
+                rows.into_iter().for_each(|row| state[id.in_row(row)] = Value::Null);
+            }
+        }
+        let null_chance =
+            if self.guide.sorts_apart { Tuning::NULL_IN_SORTED_PALETTE } else { Tuning::NULL_IN_PALETTE };
         for &id in &self.guide.shown {
             let rows = state.tables[id.table].len();
             if rows < 2 || random.random_bool(Tuning::UNDEALT_COLUMN) {
@@ -37,7 +45,7 @@ impl<'a> Dealer<'a> {
                 false => one_of(Tuning::LABEL_PALETTES, random),
             };
             let mut palette = self.palette(id, &state.tables[id.table][0][id.column], size);
-            if self.guide.domains[id].nullable && random.random_bool(Tuning::NULL_IN_PALETTE) {
+            if self.guide.domains[id].nullable && random.random_bool(null_chance) {
                 palette.push(Value::Null);
             }
             // Each value is dealt once before any is dealt twice, so that there is something to rank.
@@ -80,7 +88,7 @@ impl<'a> Dealer<'a> {
 
     /// Gives a few rows one more partner each, so that groups differ in size.
     pub(super) fn unbalance(&self, state: &mut State, random: &mut Random) {
-        for _ in 0..random.random_range(0..Tuning::UNBALANCINGS) {
+        for _ in 0..one_of(Tuning::UNBALANCINGS, random) {
             Grower::new(self.guide).multiply(state, 1, Growth::Partners, random);
         }
     }

@@ -1,6 +1,5 @@
 //! The few values that are worth trying in each column.
 
-use super::tuning::Tuning;
 use std::cell::RefCell;
 use std::sync::Arc;
 
@@ -11,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::hints::{self, Hints, Usage, fragments};
 use super::probes::Probes;
+use super::tuning::Tuning;
 use crate::check::rules::Constraints;
 use crate::data::calendar::Moment;
 use crate::data::line;

@@ -1,21 +1,21 @@
 //! Decides which state to try next: a new one, a change to one that showed something, or a large one.
 
-use super::contest::Dealer;
-use super::grow::Grower;
-use super::mutate::Mutator;
-use super::repair::Repairer;
-use super::stamp::Stamper;
-use super::tuning::{Tuning, one_of};
 use std::collections::VecDeque;
 
 use rand::prelude::*;
 
 use super::Random;
+use super::contest::Dealer;
 use super::coverage::Approach;
+use super::grow::Grower;
 use super::grow::Growth;
 use super::guide::Guide;
+use super::mutate::Mutator;
 use super::mutate::random_manner;
+use super::repair::Repairer;
 use super::stamp::Manner;
+use super::stamp::Stamper;
+use super::tuning::{Tuning, one_of};
 use crate::data::state::State;
 use crate::sql::query::Clause;
 
@@ -218,7 +218,11 @@ impl<'a> Generator<'a> {
             let growth =
                 one_of([Growth::Free, Growth::Free, Growth::Rivals, Growth::Partners], &mut self.random);
             Grower::new(self.guide).multiply(&mut state, copies, growth, &mut self.random);
-            if self.random.random_bool(Tuning::DEALT_SIZE) {
+            if self.random.random_bool(if self.guide.sorts_apart {
+                Tuning::DEALT_SORTED_SIZE
+            } else {
+                Tuning::DEALT_SIZE
+            }) {
                 Dealer::new(self.guide).deal(&mut state, &mut self.random);
             }
         }

@@ -1,12 +1,12 @@
 //! Multiplies some rows of a state into a group, many groups or a chain of a given size.
 
-use super::tuning::{Tuning, one_of};
 use itertools::Itertools;
 use rand::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Random;
 use super::guide::Guide;
+use super::tuning::{Tuning, one_of};
 use crate::data::line;
 use crate::data::state::{Cell, ColumnId, State};
 use crate::data::value::Value;

@@ -11,7 +11,7 @@ use crate::check::oracle::Problem;
 use crate::data::schema::Scope;
 use crate::data::state::{Cell, ColumnId, State};
 use crate::data::value::Value;
-use crate::sql::query::{Atom, Binary, Expr, Model, Op};
+use crate::sql::query::{Atom, Binary, Clause, Expr, Model, Op};
 
 const SHOWN_COLUMNS: usize = 16;
 
@@ -25,6 +25,10 @@ pub struct Guide<'a> {
     pub(super) focus: Vec<ColumnId>,
     /// The columns that are selected, grouped or sorted by, but for keys and those that join.
     pub shown: Vec<ColumnId>,
+    /// The keys among those that may be NULL. Rows that lack one fall into one group, though no value repeats.
+    pub(super) shown_keys: Vec<ColumnId>,
+    /// Whether the queries sort in different ways.
+    pub(super) sorts_apart: bool,
     /// Each different predicate that reads one column, with that column.
     pub(super) filters: Vec<(ColumnId, usize)>,
     /// Two columns of one row that a query joins as text, and the text between them.
@@ -94,14 +98,20 @@ impl<'a> Guide<'a> {
             atoms,
             focus,
             shown: Vec::new(),
+            shown_keys: Vec::new(),
+            sorts_apart: (0..2)
+                .flat_map(|side| model.parting_parts(side))
+                .any(|part| part.clause == Clause::OrderBy),
             filters,
             seams: seams(model),
             joined,
             least_rows,
         };
         let shown = model.values.iter().flat_map(Expr::slots).map(|slot| model.column_of(slot)).unique();
-        guide.shown =
-            shown.filter(|&id| !guide.is_unique(id) && !guide.is_joined(id)).take(SHOWN_COLUMNS).collect();
+        let (keys, others): (Vec<_>, Vec<_>) =
+            shown.filter(|&id| !guide.is_joined(id)).partition(|&id| guide.is_unique(id));
+        guide.shown = others.into_iter().take(SHOWN_COLUMNS).collect();
+        guide.shown_keys = keys.into_iter().filter(|&id| guide.domains[id].nullable).collect();
         for id in guide.focus.iter().copied().dedup().filter(|_| tracing::enabled!(tracing::Level::DEBUG)) {
             let (domain, name) = (
                 &guide.domains[id],

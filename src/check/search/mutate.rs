@@ -1,15 +1,15 @@
 //! Small changes to a state. Each family is one function; a change that does not apply returns `None`.
 
-use super::grow::Grower;
-use super::repair::Repairer;
-use super::stamp::Stamper;
-use super::tuning::{Tuning, one_of};
 use rand::prelude::*;
 
 use super::Random;
+use super::grow::Grower;
 use super::grow::Growth;
 use super::guide::Guide;
+use super::repair::Repairer;
 use super::stamp::Manner;
+use super::stamp::Stamper;
+use super::tuning::{Tuning, one_of};
 use crate::data::line;
 use crate::data::state::{Cell, State};
 use crate::data::value::Value;

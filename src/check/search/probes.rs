@@ -1,6 +1,5 @@
 //! Evaluates one predicate on a few values, without loading a state.
 
-use super::plainly::{Constants, Plainly};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -9,6 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::plainly::{Constants, Plainly};
 use crate::check::oracle::Problem;
 use crate::data::line;
 use crate::data::schema::Scope;

@@ -1,12 +1,12 @@
 //! Makes new rows, and makes a changed state valid again: CHECKs, unique keys, parents, and the rows that rules demand.
 
-use super::tuning::Tuning;
 use rand::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Random;
 use super::guide::Guide;
 use super::solve::Solver;
+use super::tuning::Tuning;
 use crate::data::schema::Link;
 use crate::data::state::{Cell, ColumnId, Row, State};
 use crate::data::value::Value;

@@ -1,12 +1,12 @@
 //! Changes a few cells until some predicates have the wanted truth values, or nearly.
 
-use super::tuning::Tuning;
 use rand::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::Random;
 use super::guide::Guide;
 use super::hints::fragments;
+use super::tuning::Tuning;
 use crate::data::line;
 use crate::data::state::{Cell, State};
 use crate::data::value::Value;

@@ -1,12 +1,12 @@
 //! Adds rows that take one path through a query's joins and filters, or that miss it by one predicate.
 
-use super::repair::Repairer;
-use super::tuning::Tuning;
 use rand::prelude::*;
 
 use super::Random;
 use super::guide::Guide;
+use super::repair::Repairer;
 use super::solve::{Cells, Goal, Solver, Test, Want};
+use super::tuning::Tuning;
 use crate::data::state::{Cell, State};
 use crate::sql::query::{Formula, Slot};
 

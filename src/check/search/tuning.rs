@@ -125,6 +125,8 @@ impl Tuning {
     pub const CHAINED_SIZE: f64 = 0.4;
     /// A grown state is all alike until new values are dealt, and then its rows can be ranked.
     pub const DEALT_SIZE: f64 = 0.3;
+    /// The same where the queries sort in different ways, which only ranked rows can show.
+    pub const DEALT_SORTED_SIZE: f64 = 0.7;
     /// One odd row among many tells a count of rows from a count of values.
     pub const MUTATED_SIZE: f64 = 0.3;
 }
@@ -237,8 +239,12 @@ impl Tuning {
     pub const LARGEST_PALETTE: usize = 64;
     /// A NULL sorts first or last, and so would win too many contests if it were common.
     pub const NULL_IN_PALETTE: f64 = 0.12;
-    /// Fewer extra partners than this already make three groups of different sizes.
-    pub const UNBALANCINGS: i32 = 3;
+    /// The same where the queries sort in different ways, which is often only in where NULLs go.
+    pub const NULL_IN_SORTED_PALETTE: f64 = 0.35;
+    /// A key that may be NULL is now and then missing in two rows, which a GROUP BY then merges.
+    pub const MISSING_KEYS: f64 = 0.3;
+    /// How many extra partners a contest gets. Two groups that beat a third only together need four.
+    pub const UNBALANCINGS: [usize; 8] = [0, 0, 1, 1, 2, 2, 4, 4];
 }
 
 /// Values and new rows.

@@ -1,6 +1,5 @@
 //! Passes that take rows away.
 
-use crate::check::search::Repairer;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -8,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Shrinker;
 use crate::check::oracle::Rigor;
+use crate::check::search::Repairer;
 use crate::data::schema::Scope;
 use crate::data::state::{ColumnId, Row, State};
 
@@ -59,6 +59,7 @@ pub fn each_row(shrinker: &mut Shrinker<'_, '_>) {
     if shrinker.state.tables.iter().all(|rows| rows.len() <= FEW_ROWS) {
         return;
     }
+    drop_odd_rows(shrinker);
     for table in 0..scope.tables.len() {
         // A run of both queries costs about a fifth of loading the rows.
         let cost = shrinker.state.tables[table].len() * shrinker.state.row_count() / 5;
@@ -72,6 +73,20 @@ pub fn each_row(shrinker: &mut Shrinker<'_, '_>) {
         for row in (0..shrinker.state.tables[table].len()).rev() {
             if row < shrinker.state.tables[table].len() {
                 shrinker.attempt(|state| remove(scope, state, table, row..row + 1, cascades));
+            }
+        }
+    }
+}
+
+/// A row that is not like the others is the likeliest to be spare, and trying every row may use up the budget.
+fn drop_odd_rows(shrinker: &mut Shrinker<'_, '_>) {
+    let (scope, cascades) = (shrinker.guide.scope, shrinker.oracle.rigor > Rigor::AsObserved);
+    for id in scope.column_ids() {
+        let counts = shrinker.state.values(id).counts();
+        let odd = shrinker.state.values(id).positions(|value| counts[value] == 1).collect_vec();
+        for &row in odd.iter().rev().filter(|_| odd.len() <= PATIENCE) {
+            if row < shrinker.state.tables[id.table].len() {
+                shrinker.attempt(|state| remove(scope, state, id.table, row..row + 1, cascades));
             }
         }
     }

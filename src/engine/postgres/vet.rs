@@ -60,7 +60,8 @@ pub fn examine(
     }
     let Examined { vetted, .. } = &mut examiner.found;
     vetted.reads = std::mem::take(&mut vetted.reads).into_iter().unique().collect();
-    (vetted.sql, vetted.columns, vetted.has_singles) = (sql.to_owned(), columns, types.contains(&FLOAT4));
+    (vetted.sql, vetted.columns) = (sql.to_owned(), columns);
+    vetted.has_singles |= types.contains(&FLOAT4);
     Ok(examiner.found)
 }
 
@@ -164,6 +165,8 @@ impl Examiner<'_> {
                         }
                     }
                 }
+                // A sum of singles keeps its noise, which follows the order of rows, when it is widened.
+                (":aggtype" | ":wintype", Some(FLOAT4)) => self.found.vetted.has_singles = true,
                 (":funcid" | ":opfuncid" | ":aggfnoid" | ":winfnoid", Some(id)) => self.call(id)?,
                 (
                     ":consttype" | ":resulttype" | ":funcresulttype" | ":opno" | ":collOid" | ":row_typeid"

@@ -22,6 +22,7 @@ use crate::support::worker::Cancellation;
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
+    #[serde(alias = "url")]
     File(PathBuf),
     ScriptFile(PathBuf),
     Script(String),

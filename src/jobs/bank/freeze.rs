@@ -1,6 +1,5 @@
 //! The same 28 states for a schema every time: eight designed, and twenty random.
 
-use crate::check::search::Repairer;
 use rand::SeedableRng;
 
 use super::corpus::Corpus;
@@ -9,6 +8,7 @@ use super::world::{Admitted, World};
 use crate::check::options::Options;
 use crate::check::rules::Rules;
 use crate::check::search::Random;
+use crate::check::search::Repairer;
 use crate::check::{Database, setup};
 use crate::data::state::{BankState, State};
 use crate::jobs::dataset::manifest::{FolderKind, Sealed};

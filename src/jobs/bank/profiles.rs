@@ -1,9 +1,9 @@
 //! What each frozen state is meant to have, and the rows that give it that.
 
-use crate::check::search::Repairer;
 use itertools::Itertools;
 use rand::prelude::*;
 
+use crate::check::search::Repairer;
 use crate::check::search::{Guide, Random};
 use crate::data::schema::{Link, Scope};
 use crate::data::state::{ColumnId, Row, State};

@@ -1,6 +1,5 @@
 //! Tasks without end: gold queries, each broken by a mistake that has a witness.
 
-use crate::engine::EngineKind;
 use rand::prelude::*;
 
 use super::ENDLESS;
@@ -9,6 +8,7 @@ use crate::check::evidence::Status;
 use crate::check::options::{DEFAULT_MAX_STATES, Options};
 use crate::check::search::Random;
 use crate::check::{self, Case};
+use crate::engine::EngineKind;
 use crate::jobs::dataset::{Databases, Origin, Question};
 use crate::jobs::grade::{Grade, Grader};
 use crate::jobs::scores;

@@ -5,9 +5,11 @@ mod episode;
 mod observation;
 mod tasks;
 
-use crate::engine::EngineKind;
-use itertools::Itertools;
 use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::engine::EngineKind;
 
 pub use episode::{Episode, MAX_STEPS};
 pub use observation::{Observation, Reply};

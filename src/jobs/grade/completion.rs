@@ -22,12 +22,15 @@ fn starts_as_a_query(text: &str) -> bool {
     tokens::scan(text).next().is_some_and(|first| first.is_any(&["SELECT", "WITH", "VALUES"]))
 }
 
-/// A block is of SQL if it is marked `sql` or `sqlite`, or is not marked and starts as a query does.
+/// A block is of SQL if it is marked `sql` or with the name of an engine, or is not marked and starts as a query does.
 fn last_block(text: &str) -> Option<&str> {
     let blocks = text.split("```").skip(1).tuples().map(|(block, _after)| block);
     let of_sql = blocks.filter_map(|block| {
         let (mark, rest) = block.split_once(char::is_whitespace).unwrap_or((block, ""));
-        match ["sql", "sqlite"].iter().any(|language| mark.eq_ignore_ascii_case(language)) {
+        match ["sql", "sqlite", "postgres", "postgresql", "pgsql", "psql"]
+            .iter()
+            .any(|language| mark.eq_ignore_ascii_case(language))
+        {
             true => Some(rest),
             false => starts_as_a_query(block).then_some(block),
         }

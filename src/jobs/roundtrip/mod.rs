@@ -11,10 +11,11 @@ mod structure;
 mod tally;
 mod trip;
 
+use std::time::Duration;
+
 use crate::engine::EngineKind;
 use crate::jobs::dataset::{Databases, Origin};
 use crate::pipe;
-use std::time::Duration;
 
 pub use criteria::{Criterion, criteria};
 pub use history::{Change, History, Past, Progress};

@@ -2,10 +2,11 @@
 //!
 //! These forms are guesses and never run: `left(a, 2)` is like `substr(a, 1, 2)`, and an array is like a JSON array.
 
+use std::borrow::Cow;
+
 use super::tree::{Binary, Call, Expr, Op};
 use crate::data::value::Value;
 use crate::sql::dialect::Dialect;
-use std::borrow::Cow;
 
 /// Each field of a date by its name in `extract`, its pattern in `to_char`, and its code in `strftime`.
 const DATE_FIELDS: [(&str, &str, &str); 11] = [
@@ -135,7 +136,7 @@ fn familiar_operator(symbol: &str, left: &Expr, right: &Expr) -> Option<Expr> {
                     [left.clone()].into_iter().chain(members.into_iter().map(typed)).collect(),
                 ))
             }
-            _ => Some(equal(element(right, 0), left)),
+            _ => Expr::all_of([0, 1].map(|position| equal(element(right, position), left))),
         },
         _ => None,
     }

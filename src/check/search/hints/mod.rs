@@ -170,7 +170,8 @@ impl Reader<'_> {
                 self.aim_all(subject, around(&constant));
             } else if let Expr::Apply(Op::Cast(_), operand) = subject {
                 // The first integers that a real cannot tell apart.
-                self.aim_all(&operand[0], [0, 1].map(|more| Value::Integer((1 << 53) + more)));
+                let firsts = self.probes.dialect().real_precisions().iter().map(|bits| 1 << bits);
+                self.aim_all(&operand[0], firsts.flat_map(|first| [first, first + 1]).map(Value::Integer));
             }
         }
     }

@@ -96,6 +96,7 @@ SELECT DISTINCT objid::int8 AS user, refobjid::int8 AS used, deptype IN ('e', 'i
     deptype = 'i' OR (deptype = 'a' AND classid <> 'pg_trigger'::regclass) AS is_part
 FROM pg_depend
 WHERE objid >= 16384 AND refobjid >= 16384
+    AND objid <> refobjid -- The key of a partitioned table counts as a part of that table.
     AND NOT (classid = 'pg_class'::regclass AND deptype = 'a' AND objid IN (SELECT seqrelid FROM pg_sequence))
     AND NOT (classid = 'pg_constraint'::regclass AND objid IN (SELECT oid FROM pg_constraint WHERE contype = 'f'))
 ORDER BY 1, 2, 3, 4

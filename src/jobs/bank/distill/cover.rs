@@ -1,11 +1,11 @@
 //! Finds a witness for each mistake, and packs the witnesses into few states.
 
-use crate::check::search::Repairer;
 use itertools::Itertools;
 use rand::SeedableRng;
 
 use crate::check::options::Options;
 use crate::check::oracle::{Effort, Grade, Oracle, Problem, Rigor};
+use crate::check::search::Repairer;
 use crate::check::search::{Guide, Random, Search};
 use crate::check::shrink::{self, Aim};
 use crate::data::state::{ColumnId, State, TableRows};

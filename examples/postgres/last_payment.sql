@@ -1,0 +1,1 @@
+SELECT patient_id, max(paid_at) FROM visit GROUP BY patient_id

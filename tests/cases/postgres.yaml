@@ -1,0 +1,215 @@
+# What only PostgreSQL has: its types, its syntax, and the choices that it leaves open. Model-labelled.
+
+- name: array-element
+  engines: &only [postgres]
+  schema: &t |-
+    CREATE TABLE t (id int PRIMARY KEY, n int, s text, code char(4), tags text[], doc jsonb, day date,
+      at timestamptz, span interval, price numeric(6, 2), ratio real, ok boolean, key uuid, stay daterange)
+  reference: SELECT id FROM t WHERE 'oak' = ANY (tags)
+  candidate: SELECT id FROM t WHERE tags[1] = 'oak'
+  rows: 1
+- name: json-path
+  engines: *only
+  schema: *t
+  reference: |-
+    SELECT id FROM t WHERE (doc #>> '{box,depth}')::int > 77
+  candidate: SELECT id FROM t WHERE (doc -> 'box' ->> 'depth')::int >= 77
+  rows: 1
+- name: json-key-with-a-null
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE doc ? 'colour'
+  candidate: SELECT id FROM t WHERE doc ->> 'colour' IS NOT NULL
+  rows: 1
+- name: regular-expression
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE s ~ '^QX[0-9]{3}-(EU|US)$' AND n > 10
+  candidate: SELECT id FROM t WHERE s ~ '^QX[0-9]{3}-(EU|US)$' AND n >= 10
+  rows: 1
+- name: ilike-ignores-case
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE s ILIKE '%birch\_%'
+  candidate: SELECT id FROM t WHERE s LIKE '%birch\_%'
+  rows: 1
+- name: part-of-a-text
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE split_part(s, '/', 3) = 'north'
+  candidate: SELECT id FROM t WHERE s LIKE '%/%/north'
+  rows: 1
+- name: parts-of-a-date
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE extract(year FROM day) = 1987 AND to_char(day, 'MM') > '10'
+  candidate: SELECT id FROM t WHERE extract(year FROM day) = 1987 AND to_char(day, 'MM') >= '10'
+  rows: 1
+- name: an-interval-before-now
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE at + interval '90 minutes' > now()
+  candidate: SELECT id FROM t WHERE at >= CURRENT_TIMESTAMP - interval '90 minutes'
+  rows: 1
+- name: summer-time
+  engines: *only
+  schema: *t
+  reference: SELECT (at AT TIME ZONE 'America/Chicago')::date FROM t
+  candidate: SELECT (at - interval '6 hours')::date FROM t
+  rows: 1
+- name: a-week-starts-on-monday
+  engines: *only
+  schema: *t
+  reference: SELECT date_trunc('week', day)::date FROM t
+  candidate: SELECT day - extract(dow FROM day)::int + 1 FROM t
+  rows: 1
+- name: one-cent
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE price > 19.99
+  candidate: SELECT id FROM t WHERE price > 20
+  rows: 1
+- name: no-half-cent
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE price > 19.99
+  candidate: SELECT id FROM t WHERE price >= 20
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-range-leaves-out-its-end
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE stay @> day
+  candidate: SELECT id FROM t WHERE day BETWEEN lower(stay) AND upper(stay)
+  rows: 1
+- name: concat-skips-null
+  engines: *only
+  schema: *t
+  reference: SELECT concat(s, key) FROM t
+  candidate: SELECT s || key FROM t
+  cause: "null"
+- name: numbers-compare-across-types
+  engines: *only
+  schema: *t
+  reference: SELECT price, ok, ratio FROM t
+  candidate: SELECT price::float8, ok::int, ratio::float8 FROM t
+  status: AGREEMENT_ON_TESTED_STATES
+- name: lateral-drops-a-row
+  engines: *only
+  schema: *t
+  reference: SELECT id, tag FROM t LEFT JOIN LATERAL unnest(tags) AS tag ON true
+  candidate: SELECT id, tag FROM t, unnest(tags) AS tag
+  rows: 1
+- name: the-clock-stands-still
+  engines: *only
+  schema: |-
+    CREATE TABLE t (id int); CREATE VIEW v AS SELECT id, now() AS seen FROM t
+  reference: SELECT id, seen, CURRENT_DATE, 'today'::date, age(date '2001-02-01') FROM v
+  candidate: SELECT id, timestamptz '2001-02-03 04:05:06', date '2001-02-03', date '2001-02-03', interval '2 days' FROM t
+  options: {now: "2001-02-03 04:05:06"}
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-setting-changes-the-day
+  engines: *only
+  schema: *t
+  reference: SELECT at::date FROM t
+  candidate: SELECT (at AT TIME ZONE 'UTC')::date FROM t
+  options: {settings: {TimeZone: Asia/Tokyo}}
+  rows: 1
+
+- name: distinct-on-without-a-full-order
+  engines: *only
+  schema: *t
+  reference: SELECT DISTINCT ON (n) n, s FROM t ORDER BY n
+  candidate: SELECT n, min(s) FROM t GROUP BY n ORDER BY n
+  status: TIE_DEPENDENT
+- name: the-order-within-an-aggregate
+  engines: *only
+  schema: *t
+  reference: SELECT string_agg(s, ',') FROM t
+  candidate: SELECT string_agg(s, ',' ORDER BY id DESC) FROM t
+  status: TIE_DEPENDENT
+- name: a-tie-under-distinct
+  engines: *only
+  schema: *t
+  reference: SELECT DISTINCT n, id FROM t ORDER BY n LIMIT 1
+  candidate: SELECT n, id FROM t ORDER BY n, id DESC LIMIT 1
+  status: TIE_DEPENDENT
+- name: a-choice-inside-a-function
+  engines: *only
+  schema: |-
+    CREATE TABLE t (id int PRIMARY KEY);
+    CREATE FUNCTION any_id() RETURNS int STABLE LANGUAGE sql AS 'SELECT id FROM t LIMIT 1'
+  reference: SELECT any_id()
+  candidate: SELECT max(id) FROM t
+  status: TIE_DEPENDENT
+- name: a-volatile-function
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t
+  candidate: SELECT id FROM t WHERE random() < 2
+  status: UNSUPPORTED
+  error: nondeterministic
+- name: a-writing-cte
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t
+  candidate: WITH gone AS (DELETE FROM t RETURNING id) SELECT id FROM gone
+  status: UNSUPPORTED
+  error: write
+
+- name: schemas-domains-and-generated-columns
+  engines: *only
+  schema: |-
+    CREATE SCHEMA "Stock";
+    CREATE DOMAIN "Stock".amount AS int NOT NULL CHECK (VALUE BETWEEN 500 AND 900);
+    CREATE TABLE "Stock"."Crate" (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "Each" "Stock".amount,
+      total int GENERATED ALWAYS AS ("Each" * 2) STORED)
+  reference: SELECT id FROM "Stock"."Crate" WHERE total > 1400
+  candidate: SELECT id FROM "Stock"."Crate" WHERE "Each" >= 700
+  rows: 1
+- name: citext-is-unique-in-any-case
+  engines: *only
+  schema: CREATE EXTENSION citext; CREATE TABLE t (name citext NOT NULL UNIQUE)
+  reference: SELECT count(*) FROM t
+  candidate: SELECT count(DISTINCT lower(name::text)) FROM t
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-row-must-fit-a-partition
+  engines: *only
+  schema: |-
+    CREATE TABLE reading (day date NOT NULL, level int) PARTITION BY RANGE (day);
+    CREATE TABLE reading_spring PARTITION OF reading FOR VALUES FROM ('2031-03-01') TO ('2031-06-01');
+    CREATE TABLE reading_summer PARTITION OF reading FOR VALUES FROM ('2031-06-01') TO ('2031-09-01')
+  reference: SELECT level FROM reading
+  candidate: SELECT level FROM reading_spring
+  rows: 1
+- name: deferred-keys-in-a-circle
+  engines: *only
+  schema: |-
+    CREATE TABLE crew (id int PRIMARY KEY, captain int NOT NULL);
+    CREATE TABLE sailor (id int PRIMARY KEY, crew int NOT NULL REFERENCES crew DEFERRABLE INITIALLY DEFERRED);
+    ALTER TABLE crew ADD FOREIGN KEY (captain) REFERENCES sailor DEFERRABLE INITIALLY DEFERRED
+  reference: SELECT count(*) FROM sailor
+  candidate: SELECT count(*) FROM crew
+  rows: 3
+- name: a-trigger-is-a-rule
+  engines: *only
+  schema: |-
+    CREATE TABLE t (a int NOT NULL);
+    CREATE FUNCTION clamp() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.a := greatest(NEW.a, 0); RETURN NEW; END $$;
+    CREATE TRIGGER clamp BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION clamp()
+  reference: SELECT a FROM t
+  candidate: SELECT abs(a) FROM t
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-missing-extension-spares-other-tables
+  engines: *only
+  schema: &lacking |-
+    CREATE EXTENSION IF NOT EXISTS no_such_extension;
+    CREATE TABLE place (id int PRIMARY KEY, shape its_type); CREATE TABLE t (a int)
+  reference: SELECT a FROM t
+  candidate: SELECT DISTINCT a FROM t
+  rows: 2
+- name: a-missing-extension-stops-its-own-table
+  engines: *only
+  schema: *lacking
+  reference: SELECT id FROM place
+  candidate: SELECT 1
+  status: UNSUPPORTED
