@@ -65,10 +65,11 @@ fn uses() -> BTreeMap<Module, BTreeSet<Module>> {
 fn a_folder_uses_only_those_before_it() {
     let uses = uses();
     for (at, folder) in FOLDERS.into_iter().enumerate().skip(1) {
-        for used in &uses[&vec![folder.to_owned()]] {
+        for used in uses.get(&vec![folder.to_owned()]).into_iter().flatten() {
             assert!(FOLDERS[..at].contains(&used[0].as_str()), "{folder} uses {}", used[0]);
         }
     }
+    assert!(uses[&vec!["front".to_owned()]].len() > 3, "the imports were not read");
     assert_eq!(uses.get(&vec![FOLDERS[0].to_owned()]), None);
     let folders: BTreeSet<_> =
         modules().into_keys().filter(|module| module.len() > 1).map(|m| m[0].clone()).collect();

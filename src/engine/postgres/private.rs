@@ -123,11 +123,15 @@ mod system {
         rustix::process::geteuid().is_root()
     }
 
-    /// Whether the server's user can get into a folder.
+    /// Whether the server's user can get into a folder, and remove its own from it.
     pub fn is_open(folder: &Path) -> bool {
-        let lets_anyone_pass =
-            |own: &Path| own.metadata().is_ok_and(|about| about.permissions().mode() & 1 == 1);
-        folder.is_absolute() && (!is_root() || folder.ancestors().all(lets_anyone_pass))
+        const ANYONE_PASSES: u32 = 0o001;
+        const ANYONE_WRITES: u32 = 0o002;
+        let lets =
+            |own: &Path, bit: u32| own.metadata().is_ok_and(|about| about.permissions().mode() & bit != 0);
+        let is_public =
+            || lets(folder, ANYONE_WRITES) && folder.ancestors().all(|own| lets(own, ANYONE_PASSES));
+        folder.is_absolute() && (!is_root() || is_public())
     }
 
     pub fn confine(command: &mut Command, folder: &Path) -> io::Result<()> {

@@ -10,7 +10,8 @@ use crate::engine::sandbox::{Collector, Effort, Handle, Plan, Reach, Run, Sandbo
 pub struct SqliteSandbox<'a> {
     plan: Plan<'a>,
     main: Replica,
-    queries: Vec<Handle>,
+    /// For each handle that we gave out, the replica's own. The queries under test come first.
+    statements: Vec<Handle>,
     /// The state that `main` holds, if `is_held`. Several questions in a row are often about the same one.
     held: State,
     is_held: bool,
@@ -24,13 +25,14 @@ pub struct SqliteSandbox<'a> {
 impl<'a> SqliteSandbox<'a> {
     pub fn new(plan: Plan<'a>) -> Result<Self, Failure> {
         let mut main = Replica::new(&plan, Flavor::Faithful)?;
-        let queries = plan.queries.iter().map(|query| main.prepare(query.sql)).collect::<Result<_, _>>()?;
+        let statements =
+            plan.queries.iter().map(|query| main.prepare(query.sql)).collect::<Result<_, _>>()?;
         let (held, is_held, has_bystanders_loaded, triggered, orphan_queries, reorderings, older) =
             Default::default();
         Ok(Self {
             plan,
             main,
-            queries,
+            statements,
             held,
             is_held,
             has_bystanders_loaded,
@@ -59,7 +61,7 @@ impl<'a> SqliteSandbox<'a> {
         run.is_loaded = true;
         for &statement in statements {
             let before = self.main.steps_spent();
-            run.outputs.push(self.main.run_with(statement, trial.parameters)?);
+            run.outputs.push(self.main.run_with(self.statements[statement.0], trial.parameters)?);
             if let Some(fairness) = trial.fairness.filter(|_| run.outputs.len() == 1) {
                 self.main.limit_steps(
                     fairness.steps + fairness.share_of_first * (self.main.steps_spent() - before),
@@ -72,7 +74,8 @@ impl<'a> SqliteSandbox<'a> {
 
 impl Sandbox for SqliteSandbox<'_> {
     fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {
-        self.main.prepare(sql)
+        self.statements.push(self.main.prepare(sql)?);
+        Ok(Handle(self.statements.len() - 1))
     }
 
     fn batch_size(&self) -> usize {
@@ -132,7 +135,7 @@ impl Sandbox for SqliteSandbox<'_> {
     }
 
     fn alternatives(&mut self, state: &State, effort: Effort, results: &mut dyn Collector) -> Vec<Reach> {
-        vec![self.reorderings.collect(&self.plan, state, effort, results); self.queries.len()]
+        vec![self.reorderings.collect(&self.plan, state, effort, results); self.plan.queries.len()]
     }
 
     fn holds_on_other_versions(&mut self, state: &State, test: &dyn Fn(&[Output]) -> bool) -> bool {
@@ -145,7 +148,7 @@ impl Sandbox for SqliteSandbox<'_> {
         table: usize,
         test: &dyn Fn(&[Output]) -> bool,
     ) -> bool {
-        let (plan, queries) = (&self.plan, &self.queries);
+        let (plan, queries) = (&self.plan, &self.statements[..self.plan.queries.len()]);
         let holds = |replica: &mut Replica| {
             !plan.limits.is_overdue() && replica.run_all(queries).is_ok_and(|all| test(&all))
         };

@@ -48,6 +48,9 @@ pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
     let mut heeds_order = false;
     let mut stars = GroupedStars(false);
     tree.clone().edit(&mut stars);
+    let text = Printer::of(source.dialect()).query(tree);
+    heeds_order |=
+        source.dialect().tokenize(&text).windows(2).any(|pair| pair[0].is("DISTINCT") && pair[1].is("ON"));
     tree.visit(&mut |expr: &Expr| {
         heeds_order |= matches!(expr, Expr::Scalar(_))
             || matches!(expr, Expr::Call(call) if ORDER_SENSITIVE.contains(&&*call.name))

@@ -13,7 +13,7 @@ use crate::common::{BINARY, Folder, files_below};
 const SLEEPING: &str = "CREATE TABLE t (a int); SELECT pg_sleep(600);";
 
 fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let glances = (0..6000).find_map(|_| {
+    let glances = (0..3000).find_map(|_| {
         look().or_else(|| {
             std::thread::sleep(Duration::from_millis(10));
             None
@@ -32,7 +32,7 @@ fn has_ended(process: Pid) -> bool {
 fn nothing_is_left_after_an_end_of_any_kind() {
     for signal in [None, Some(Signal::INT), Some(Signal::TERM), Some(Signal::KILL)] {
         let (folder, temporary) = (Folder::new(), Folder::new());
-        std::fs::set_permissions(temporary.path(""), Permissions::from_mode(0o755)).unwrap();
+        std::fs::set_permissions(temporary.path(""), Permissions::from_mode(0o1777)).unwrap();
         let timeout = if signal.is_some() { "600" } else { "3" };
         let mut command = folder.write("s.sql", SLEEPING).command(BINARY);
         command.args([

@@ -21,7 +21,8 @@ pub fn programs() -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
     let debians = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten();
     let mut folders = std::env::split_paths(&path).chain(debians.map(|own| own.unwrap().path().join("bin")));
-    folders.find(|own| own.join("initdb").is_file()).expect("PostgreSQL is installed, as .ci/run sees to")
+    let initdb = folders.find_map(|own| own.join("initdb").canonicalize().ok());
+    initdb.expect("PostgreSQL is installed, as .ci/run sees to").with_file_name("")
 }
 
 impl Server {

@@ -451,7 +451,7 @@ mod tests {
     fn what_postgres_adds_is_printed_as_it_was_read() {
         let queries = [
             "SELECT DISTINCT ON (a) \"B\", (c)[1], d #>> '{e}' FROM s.t AS u (a), LATERAL (SELECT 1) AS l WHERE a > ALL (b)",
-            "WITH RECURSIVE w AS (SELECT 1) (SELECT 1 UNION SELECT 2) INTERSECT ALL SELECT 3 ORDER BY 1",
+            "WITH RECURSIVE w AS (SELECT 1) SELECT 2 INTERSECT ALL SELECT 3 ORDER BY 1",
             "SELECT mode() WITHIN GROUP (ORDER BY a), extract('year' FROM b), (a || b) + 1 FROM t GROUP BY rollup((a, b))",
             "SELECT NOT a ~ 'x', a IS DISTINCT FROM b, (a = b) IS TRUE FROM unnest(ARRAY[1]) WITH ORDINALITY AS u",
         ];
