@@ -35,7 +35,7 @@
   rows: 1
 - name: through-a-cte-and-a-subquery
   schema: *t
-  reference: WITH c AS (SELECT a + 1 AS k, s AS label FROM t) SELECT k FROM (SELECT * FROM c WHERE label = 'zinc') WHERE k > 3001
+  reference: WITH c AS (SELECT a + 1 AS k, s AS label FROM t) SELECT k FROM (SELECT * FROM c WHERE label = 'zinc') z WHERE k > 3001
   candidate: SELECT a + 1 FROM t WHERE s = 'zinc' AND a > 3001
   rows: 1
 - name: last-branch-of-a-case

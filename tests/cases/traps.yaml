@@ -436,7 +436,7 @@
   reference: |-
     SELECT SUM(ml) * 100 / 7 FROM dose
   candidate: |-
-    SELECT SUM(s / 7) * 100 FROM (SELECT SUM(ml) AS s FROM dose GROUP BY batch)
+    SELECT SUM(s / 7) * 100 FROM (SELECT SUM(ml) AS s FROM dose GROUP BY batch) AS picked
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: sum-overflows-on-both-sides
@@ -445,7 +445,7 @@
   reference: |-
     SELECT SUM(bytes) FROM blob_size
   candidate: |-
-    SELECT SUM(b) FROM (SELECT SUM(bytes) AS b FROM blob_size GROUP BY host)
+    SELECT SUM(b) FROM (SELECT SUM(bytes) AS b FROM blob_size GROUP BY host) AS picked
   status: AGREEMENT_ON_TESTED_STATES
 
 - name: tied-rows-in-any-order
@@ -510,9 +510,9 @@
   schema: |-
     CREATE TABLE ping(id INTEGER PRIMARY KEY, buoy TEXT NOT NULL, at INTEGER NOT NULL);
   reference: |-
-    SELECT buoy, id FROM (SELECT buoy, id, ROW_NUMBER() OVER (PARTITION BY buoy ORDER BY at DESC) AS n FROM ping) WHERE n = 1
+    SELECT buoy, id FROM (SELECT buoy, id, ROW_NUMBER() OVER (PARTITION BY buoy ORDER BY at DESC) AS n FROM ping) AS picked WHERE n = 1
   candidate: |-
-    SELECT buoy, id FROM (SELECT buoy, id, ROW_NUMBER() OVER (PARTITION BY buoy ORDER BY at DESC, id DESC) AS n FROM ping) WHERE n = 1
+    SELECT buoy, id FROM (SELECT buoy, id, ROW_NUMBER() OVER (PARTITION BY buoy ORDER BY at DESC, id DESC) AS n FROM ping) AS picked WHERE n = 1
   status: TIE_DEPENDENT
 
 - name: write-behind-a-cte
@@ -563,9 +563,9 @@
     CREATE TABLE melon(id INTEGER PRIMARY KEY, grams INTEGER NOT NULL, rind TEXT NOT NULL);
     INSERT INTO melon VALUES (1,900,'striped'),(2,800,'plain');
   reference: |-
-    SELECT id FROM (SELECT id, rind FROM melon ORDER BY grams DESC, id LIMIT 6) WHERE rind = 'striped'
+    SELECT id FROM (SELECT id, rind FROM melon ORDER BY grams DESC, id LIMIT 6) AS picked WHERE rind = 'striped'
   candidate: |-
-    SELECT id FROM (SELECT id FROM melon WHERE rind = 'striped' ORDER BY grams DESC, id LIMIT 6)
+    SELECT id FROM (SELECT id FROM melon WHERE rind = 'striped' ORDER BY grams DESC, id LIMIT 6) AS picked
   status: COUNTEREXAMPLE_FOUND
 
 - name: decorrelated-count-loses-zero

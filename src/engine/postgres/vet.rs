@@ -186,9 +186,14 @@ impl Examiner<'_> {
         let (definitions, listing) = (self.definitions, &self.definitions.listing);
         definitions.entry_of(id).filter(|_| !definitions.is_implied(id)).ok_or_else(about_the_server)?;
         let all = || listing.columns_of(id).iter().map(|own| own.name.as_str()).chain([""]).collect_vec();
+        // To read one partition is to read the columns that decide which rows it holds.
+        let bound = listing.relation(id).and_then(|own| own.bound_check.as_deref()).unwrap_or_default();
+        let deciding =
+            all().into_iter().filter(|name| !name.is_empty() && Dialect::Postgres.mentions(bound, &[name]));
+        let named = column.map(|name| [name].into_iter().chain(deciding).collect_vec());
         let holders = [id].into_iter().chain(listing.descendants(id).into_iter().map(|own| own.id));
         for entry in holders.filter_map(|own| definitions.entry_of(own)).dedup_by(|a, b| a.id == b.id) {
-            let columns = column.map_or_else(all, |name| vec![name]);
+            let columns = named.clone().unwrap_or_else(all);
             self.found
                 .vetted
                 .reads

@@ -45,12 +45,9 @@ pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
     let [least, greatest] = ["min", "max"].map(settled);
     let [forwards, backwards] =
         [false, true].map(|descending| edited(&least, Scans { source, ctes: &tree.with, descending }));
-    let mut heeds_order = false;
-    let mut stars = GroupedStars(false);
-    tree.clone().edit(&mut stars);
-    let text = Printer::of(source.dialect()).query(tree);
-    heeds_order |=
-        source.dialect().tokenize(&text).windows(2).any(|pair| pair[0].is("DISTINCT") && pair[1].is("ON"));
+    let mut picks = Picks::default();
+    tree.clone().edit(&mut picks);
+    let mut heeds_order = picks.has_distinct_on;
     tree.visit(&mut |expr: &Expr| {
         heeds_order |= matches!(expr, Expr::Scalar(_))
             || matches!(expr, Expr::Call(call) if ORDER_SENSITIVE.contains(&&*call.name))
@@ -62,7 +59,11 @@ pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
             [&first, &last],
         ),
         (WarningKind::BareColumn, BARE, [&least, &greatest]),
-        (WarningKind::BareColumn, BARE, [&forwards, if stars.0 { &backwards } else { &forwards }]),
+        (
+            WarningKind::BareColumn,
+            BARE,
+            [&forwards, if picks.has_grouped_star { &backwards } else { &forwards }],
+        ),
         (
             WarningKind::Tie,
             "Its result depends on the order in which rows are read.",
@@ -155,12 +156,17 @@ impl Editor for BareColumns {
     }
 }
 
-/// Finds a `*` in a grouped query, whose bare columns have no name to settle.
-struct GroupedStars(bool);
+/// Finds the SELECTs that pick one row of each group, in ways that give us no column to settle.
+#[derive(Default)]
+struct Picks {
+    has_grouped_star: bool,
+    has_distinct_on: bool,
+}
 
-impl Editor for GroupedStars {
+impl Editor for Picks {
     fn select(&mut self, select: &mut Select) {
-        self.0 |= (!select.group.is_empty() || select.is_one_group())
+        self.has_distinct_on |= !select.distinct_on.is_empty();
+        self.has_grouped_star |= (!select.group.is_empty() || select.is_one_group())
             && select.items.iter().any(|item| matches!(item, Item::All(_)));
     }
 }
