@@ -197,6 +197,20 @@ impl<'a> Generator<'a> {
         state
     }
 
+    /// One large group, whose last row differs in the columns that only one query names.
+    fn split(&mut self, copies: usize) -> State {
+        let side = self.random.random_range(0..2);
+        let mut state = self.one_path(side, false);
+        Repairer::new(self.guide).repair(&mut state, &mut self.random);
+        Grower::new(self.guide).multiply(&mut state, copies, Growth::Partners, &mut self.random);
+        for &id in self.guide.parting.iter().filter(|&&id| !self.guide.is_joined(id)) {
+            if let Some(last) = state.tables[id.table].len().checked_sub(1).filter(|&last| last > 0) {
+                state[id.in_row(last)] = self.guide.domains[id].pick(&mut self.random);
+            }
+        }
+        state
+    }
+
     fn sized(&mut self) -> State {
         let size = self.sizes.pop_front().unwrap_or(Tuning::SMALL_SIZE);
         // With the row that is copied, these make one row fewer than the constant, as many, and more.
@@ -205,6 +219,9 @@ impl<'a> Generator<'a> {
             let mut state = self.largest_kept(SIZE_LIMIT / size);
             Grower::new(self.guide).replicate(&mut state, copies, &mut self.random);
             return state;
+        }
+        if !self.guide.parting.is_empty() && self.random.random_bool(Tuning::SPLIT_SIZE) {
+            return self.split(copies);
         }
         let mut state = match self.random.random_range(0..6) {
             roll @ 0..4 => self.one_path(roll % 2, false),

@@ -1,5 +1,6 @@
 //! Everything that the search knows about a pair before it tries a state.
 
+use super::tuning::Tuning;
 use itertools::Itertools;
 use rand::prelude::*;
 use rustc_hash::FxHashSet;
@@ -27,6 +28,8 @@ pub struct Guide<'a> {
     pub shown: Vec<ColumnId>,
     /// The keys among those that may be NULL. Rows that lack one fall into one group, though no value repeats.
     pub(super) shown_keys: Vec<ColumnId>,
+    /// The columns that only one of the queries names.
+    pub(super) parting: Vec<ColumnId>,
     /// Whether the queries sort in different ways.
     pub(super) sorts_apart: bool,
     /// Each different predicate that reads one column, with that column.
@@ -80,7 +83,8 @@ impl<'a> Guide<'a> {
         for (name, rows) in constraints.into_iter().flat_map(|constraints| constraints.least_rows()) {
             scope.table_named(name).into_iter().for_each(|table| least_rows[table] = rows);
         }
-        let focus = focus(problem, model, &atoms);
+        let parting = named_by_one(problem);
+        let focus = focus(problem, model, &atoms, &parting);
         let solvable = model.atoms.iter().enumerate().filter(|&(at, _)| atoms[at].is_solvable);
         let filters = solvable.filter(|(_, atom)| atom.slots.len() == 1).unique_by(|(_, atom)| &atom.key);
         let filters = filters.map(|(at, atom)| (model.column_of(atom.slots[0]), at)).collect();
@@ -99,6 +103,7 @@ impl<'a> Guide<'a> {
             focus,
             shown: Vec::new(),
             shown_keys: Vec::new(),
+            parting,
             sorts_apart: (0..2)
                 .flat_map(|side| model.parting_parts(side))
                 .any(|part| part.clause == Clause::OrderBy),
@@ -211,14 +216,23 @@ fn seams(model: &Model) -> Vec<([ColumnId; 2], String)> {
     seams
 }
 
-fn focus(problem: &Problem<'_>, model: &Model, atoms: &[AtomGuide]) -> Vec<ColumnId> {
+fn named_by_one(problem: &Problem<'_>) -> Vec<ColumnId> {
     let scope = &problem.scope;
     let reads = problem.queries.each_ref().map(|query| {
         query.reads.iter().map(|(table, column)| (table.as_str(), column.as_str())).collect::<FxHashSet<_>>()
     });
+    let is_parting = |id: &ColumnId| {
+        let scoped = &scope.tables[id.table];
+        let is_read_by = |side: usize| reads[side].contains(&(&scoped.table.name, &scope.column(*id).name));
+        scoped.named[id.column] && is_read_by(0) != is_read_by(1)
+    };
+    scope.column_ids().filter(is_parting).collect()
+}
+
+fn focus(problem: &Problem<'_>, model: &Model, atoms: &[AtomGuide], parting: &[ColumnId]) -> Vec<ColumnId> {
+    let scope = &problem.scope;
     let weight = |id: ColumnId| {
         let scoped = &scope.tables[id.table];
-        let is_read_by = |side: usize| reads[side].contains(&(&scoped.table.name, &scope.column(id).name));
         let is_parting = std::iter::zip(&model.atoms, atoms).any(|(atom, guide)| {
             guide.is_parting && atom.slots.iter().any(|&slot| model.column_of(slot) == id)
         });
@@ -230,8 +244,8 @@ fn focus(problem: &Problem<'_>, model: &Model, atoms: &[AtomGuide]) -> Vec<Colum
                 .any(|sql| model.dialect.columns_in(table, sql).contains(&scoped.active[id.column]))
         };
         match () {
-            _ if is_parting || (scoped.named[id.column] && is_read_by(0) != is_read_by(1)) => 6,
-            _ if scoped.named[id.column] || (scoped.queried && decides_uniqueness()) => 3,
+            _ if is_parting || parting.contains(&id) => Tuning::PARTING_FOCUS,
+            _ if scoped.named[id.column] || (scoped.queried && decides_uniqueness()) => Tuning::NAMED_FOCUS,
             // Triggers and assertions make columns matter that no query reads.
             _ => usize::from(
                 scoped.read[id.column] || !scoped.table.triggers.is_empty() || !problem.assertions.is_empty(),

@@ -121,6 +121,8 @@ impl Tuning {
     pub const SIZE_OFFSETS: [usize; 8] = [0, 1, 1, 1, 2, 2, 2, 3];
     /// Where there are two sizes, one may count groups and the other the rows of each.
     pub const MANY_GROUPS: f64 = 0.4;
+    /// A column that only one query names may split a group, which then falls short of its size.
+    pub const SPLIT_SIZE: f64 = 0.25;
     /// A size may be a depth of recursion, where the table allows a chain.
     pub const CHAINED_SIZE: f64 = 0.4;
     /// A grown state is all alike until new values are dealt, and then its rows can be ranked.
@@ -189,6 +191,10 @@ impl Tuning {
     pub const PASS_FILTERS_WEIGHT: u32 = 10;
     /// One more path that just fails.
     pub const FAIL_ONE_FILTER_WEIGHT: u32 = 10;
+    /// How often a column that a query names is changed, against 1 for one that is only read through a star.
+    pub const NAMED_FOCUS: usize = 3;
+    /// The same for a column at which the queries part, since the difference most likely needs it.
+    pub const PARTING_FOCUS: usize = 6;
     /// Some mutations do not apply to a state, and on an empty one few do.
     pub const MUTATION_TRIES: usize = 8;
     /// A comparison with a count in it is mostly approached by adding rows.
