@@ -6,7 +6,9 @@ mod kind;
 mod limits;
 pub mod postgres;
 mod sandbox;
+mod scripts;
 mod source;
+mod spellings;
 pub mod sqlite;
 
 use std::ops::Range;

@@ -179,12 +179,12 @@ impl Sighting {
 
 impl Effort {
     /// How many random orders to try, where there are too many to try all.
-    pub(super) fn trials(self, rows: usize) -> usize {
+    pub(super) fn trials(self, ranks: usize) -> usize {
         match self {
-            Self::Quick if rows > 200 => 4,
+            Self::Quick if ranks > 200 => 4,
             Self::Quick => 12,
-            // A rare tie-break gets rarer with more rows, until the cost of each trial takes over.
-            Self::Full => (16 * rows).clamp(32, 256).min((50_000 / rows.max(1)).max(32)),
+            // A rare tie-break gets rarer with more ranks, until the cost of each trial takes over.
+            Self::Full => (12 * ranks).clamp(32, 256).min((50_000 / ranks.max(1)).max(32)),
         }
     }
 

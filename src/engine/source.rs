@@ -12,7 +12,6 @@ use crate::data::schema::{Scope, ScopedTable};
 use crate::data::state::{Row, State};
 use crate::data::value::Value;
 use crate::support::error::{self, Error};
-use crate::support::text_file;
 
 pub struct Source(Box<dyn Engine>);
 
@@ -87,7 +86,7 @@ impl Source {
     }
 
     pub fn read_script(path: &Path, kind: EngineKind) -> error::Result<String> {
-        if kind == EngineKind::Sqlite { sqlite::read_script(path) } else { text_file::read(path) }
+        if kind == EngineKind::Sqlite { sqlite::read_script(path) } else { postgres::read_script(path) }
     }
 
     pub fn limit_steps(&self, steps: u64) -> Result<(), Failure> {

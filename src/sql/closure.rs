@@ -18,6 +18,10 @@ pub trait Catalog {
     fn view(&self, name: &str) -> Option<Definition>;
     /// Every table that holds the user's own rows, in the order of their creation.
     fn table_names(&self) -> Vec<&str>;
+    /// How it encodes text, if not as UTF-8.
+    fn encoding(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// What the queries and the rules ask for.
@@ -270,7 +274,9 @@ impl<'a> Closure<'a> {
             Some(Link { child, parent, names, pairs: pairs.collect::<Option<_>>().unwrap_or_default() })
         };
         let links: Vec<Link> = self.edges.iter().filter_map(link).collect();
-        Scope::of(tables, self.views, links, self.warnings)
+        let mut scope = Scope::of(tables, self.views, links, self.warnings);
+        scope.encoding = self.catalog.encoding().map(str::to_owned);
+        scope
     }
 }
 

@@ -52,7 +52,7 @@ pub fn read_standard_input() -> Result<String> {
     as_text(path, bounded(path, std::io::stdin(), 0)?)
 }
 
-fn as_text(path: &Path, bytes: Vec<u8>) -> Result<String> {
+pub fn as_text(path: &Path, bytes: Vec<u8>) -> Result<String> {
     String::from_utf8(bytes)
         .map_err(|error| not_utf8(path, error.as_bytes(), error.utf8_error().valid_up_to()))
 }

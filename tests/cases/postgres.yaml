@@ -213,3 +213,83 @@
   reference: SELECT id FROM place
   candidate: SELECT 1
   status: UNSUPPORTED
+- name: the-clock-stands-still-inside-strings
+  engines: *only
+  schema: *t
+  reference: |-
+    SELECT ('now'::text)::date, 'today 09:00'::timestamp, '{today}'::date[], '[yesterday,)'::daterange, day < 'tomorrow', 'for now' FROM t
+  candidate: |-
+    SELECT current_date, current_date + time '09:00', ARRAY[current_date], daterange(current_date - 1, NULL), day <= current_date, 'for ' || 'now' FROM t
+  options: {now: "2001-02-03 04:05:06"}
+  status: AGREEMENT_ON_TESTED_STATES
+- name: the-clock-stands-still-in-a-default-argument
+  engines: *only
+  schema: |-
+    CREATE TABLE t (id int);
+    CREATE FUNCTION since(day date DEFAULT current_date) RETURNS date LANGUAGE sql AS 'SELECT day'
+  reference: |-
+    SELECT since() FROM t
+  candidate: |-
+    SELECT date '2001-02-03' FROM t
+  options: {now: "2001-02-03 04:05:06"}
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-body-that-may-read-the-clock-unseen-is-refused
+  engines: *only
+  schema: |-
+    CREATE TABLE t (id int);
+    CREATE FUNCTION day() RETURNS date LANGUAGE plpgsql AS $$ BEGIN RETURN 'today'; END $$
+  reference: |-
+    SELECT day() FROM t
+  candidate: |-
+    SELECT current_date FROM t
+  status: UNSUPPORTED
+- name: equally-common-values-tie
+  engines: *only
+  schema: *t
+  reference: |-
+    SELECT mode() WITHIN GROUP (ORDER BY n) FROM t
+  candidate: |-
+    SELECT mode() WITHIN GROUP (ORDER BY n DESC) FROM t
+  status: TIE_DEPENDENT
+- name: a-missing-locale-spares-other-tables
+  engines: *only
+  schema: |-
+    CREATE TABLE word (text text COLLATE "xx_YY.utf8"); CREATE TABLE t (a int)
+  reference: |-
+    SELECT a FROM t
+  candidate: |-
+    SELECT DISTINCT a FROM t
+  rows: 2
+- name: all-of-a-list-or-any
+  engines: *only
+  schema: *t
+  reference: |-
+    SELECT id FROM t WHERE tags @> ARRAY['oak', 'elm']
+  candidate: |-
+    SELECT id FROM t WHERE tags && '{oak,elm}'
+  rows: 1
+- name: the-time-between-two-columns
+  engines: *only
+  schema: |-
+    CREATE TABLE t (opened timestamp, closed timestamp)
+  reference: |-
+    SELECT 1 FROM t WHERE closed - opened > interval '47 minutes'
+  candidate: |-
+    SELECT 1 FROM t WHERE closed - opened >= interval '47 minutes'
+  rows: 1
+- name: dates-in-a-format-of-their-own
+  engines: *only
+  schema: *t
+  reference: |-
+    SELECT id FROM t WHERE to_date(s, 'DD/MM/YYYY') > date '2019-03-14'
+  candidate: |-
+    SELECT id FROM t WHERE to_date(s, 'DD/MM/YYYY') >= date '2019-03-14'
+  rows: 1
+- name: a-real-rounds-its-half-to-even
+  engines: *only
+  schema: *t
+  reference: |-
+    SELECT round(price) FROM t
+  candidate: |-
+    SELECT round(price::float8) FROM t
+  rows: 1

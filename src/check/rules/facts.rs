@@ -128,6 +128,10 @@ pub struct Informed<'a> {
 }
 
 impl Catalog for Informed<'_> {
+    fn encoding(&self) -> Option<&str> {
+        self.declared.encoding()
+    }
+
     fn dialect(&self) -> Dialect {
         self.declared.dialect()
     }

@@ -350,7 +350,7 @@ impl Sources<'_> {
                 .chain(domain.odd.first().cloned()),
         );
         let plain_count = if meant == Kind::Boolean { 2 } else { Tuning::PLAIN_VALUES };
-        let mut plain = match evidence.usages.contains(&Usage::Json) && meant != Kind::Other {
+        let mut plain = match evidence.usages.contains(&Usage::Structured) && meant != Kind::Other {
             true => Vec::new(),
             false => usable(&mut (0..plain_count).map(|nth| domain.plain_of_kind(nth))),
         };

@@ -15,6 +15,8 @@ pub struct Scope {
     /// For each table, the positions of the links from it, and of those to it.
     ends: Vec<[Vec<usize>; 2]>,
     pub warnings: Vec<String>,
+    /// How the database encodes text, if not as UTF-8.
+    pub encoding: Option<String>,
 }
 
 /// A table with its active columns: those that a state gives values. The others keep their defaults.
@@ -93,7 +95,7 @@ impl Scope {
             ends[link.child][0].push(at);
             ends[link.parent][1].push(at);
         }
-        Self { tables, views, links, ends, warnings }
+        Self { tables, views, links, ends, warnings, encoding: None }
     }
 
     pub fn column(&self, id: ColumnId) -> &Column {

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::client::{DATED_TYPES, Listener, Step};
-use super::server::text;
 use super::session::{Pace, Session};
 use crate::data::calendar::CLOCK_FUNCTIONS;
 use crate::engine::limits::Limits;
@@ -19,20 +18,58 @@ const KEYWORDS: [(&str, &str); 5] = [
     ("localtimestamp", "timestamp"),
     ("localtime", "time"),
 ];
-/// Strings that a date or a time reads the clock for, each with what makes it of the instant.
-const STRINGS: [(&str, &str); 4] =
+/// The words for which a date or a time reads the clock, each with what makes it of the instant.
+const WORDS: [(&str, &str); 4] =
     [("now", ""), ("today", "::date"), ("tomorrow", "::date + 1"), ("yesterday", "::date - 1")];
-const TYPE_WORDS: [&str; 6] = ["date", "time", "timetz", "timestamp", "timestamptz", "zone"];
+const DATED_NAMES: [&str; 9] =
+    ["date", "time", "timetz", "timestamp", "timestamptz", "zone", "daterange", "tsrange", "tstzrange"];
+/// What may stand between a string and the last type that it is cast to.
+const CASTING: [&str; 9] = ["::", "AS", ")", "text", "varchar", "character", "varying", "pg_catalog", "."];
+
+/// Where a string has such a word, and what makes it. `'today 09:00'` and `'[today,)'` have one, and prose has none.
+fn words_in(token: Token<'_>) -> Vec<(Range<usize>, &'static str)> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    let runs = token.text.as_bytes().chunk_by(|a, b| a.is_ascii_alphabetic() == b.is_ascii_alphabetic());
+    for run in runs.filter(|_| token.kind == TokenKind::String) {
+        let word = WORDS.iter().find(|(word, _)| word.as_bytes().eq_ignore_ascii_case(run));
+        found.extend(word.map(|(_, making)| (start..start + run.len(), *making)));
+        start += run.len();
+    }
+    found
+}
+
+/// Whether the string at a position is typed as a date or a time by the words around it.
+fn is_cast(tokens: &[Token<'_>], at: usize) -> bool {
+    let mut after = tokens[at + 1..].iter().enumerate().skip_while(|(_, own)| own.is_any(&CASTING));
+    tokens[..at].last().is_some_and(|own| own.is_any(&DATED_NAMES))
+        || after
+            .next()
+            .is_some_and(|(gap, own)| own.is_any(&DATED_NAMES) && tokens[at + gap].is_any(&["::", "AS", "."]))
+}
+
+/// A string in a function's body that may read the clock, and that we cannot freeze since its type is not written.
+pub fn untyped_reading<'b>(body: &'b str, returns_text: bool) -> Option<&'b str> {
+    let tokens = Dialect::Postgres.tokenize(body);
+    let is_message = |at: usize| tokens[..at].iter().rev().take(2).any(|own| own.is("RAISE"));
+    let is_label = |at: usize| {
+        returns_text
+            && tokens[..at].last().is_some_and(|own| own.is_any(&["THEN", "ELSE", "RETURN", "SELECT"]))
+    };
+    let reads = |&at: &usize| {
+        !words_in(tokens[at]).is_empty() && !is_cast(&tokens, at) && !is_label(at) && !is_message(at)
+    };
+    (0..tokens.len()).find(reads).map(|at| tokens[at].text)
+}
 
 /// A quick test that lets most texts pass unread.
 pub fn may_be_read(sql: &str) -> bool {
     let is_telling = |token: Token<'_>| {
-        let mut words = CLOCK_FUNCTIONS
-            .into_iter()
-            .chain(KEYWORDS.iter().chain(&STRINGS).map(|(word, _)| *word))
-            .chain(["age"]);
+        let mut words = CLOCK_FUNCTIONS.into_iter().chain(KEYWORDS.map(|(word, _)| word)).chain(["age"]);
         words.any(|word| token.names(word))
-            || (token.kind == TokenKind::String && token.text.starts_with('$'))
+            || !words_in(token).is_empty()
+            || (token.kind == TokenKind::String
+                && token.text.starts_with('$')
+                && may_be_read(&token.unquoted()))
     };
     Dialect::Postgres.scan(sql).any(is_telling)
 }
@@ -109,10 +146,8 @@ impl Freezer<'_> {
     /// What a string such as `'today'` stands for, if it is taken for a date or a time.
     fn moment(&mut self, at: usize) -> Option<String> {
         let token = self.tokens[at];
-        let (_, making) = STRINGS.iter().find(|(word, _)| token.names(word))?;
-        let is_cast = self.is(at.wrapping_sub(1), &TYPE_WORDS)
-            || (self.is(at + 1, &["::", "AS"]) && self.is(at + 2, &TYPE_WORDS));
-        if !is_cast {
+        let words = Some(words_in(token)).filter(|words| !words.is_empty())?;
+        if !is_cast(&self.tokens, at) {
             // The server gives a parameter the type that it would give the string.
             let numbers = self.tokens.iter().filter(|own| own.kind == TokenKind::Parameter);
             let number = 1 + numbers.filter_map(|own| own.text[1..].parse::<usize>().ok()).max().unwrap_or(0);
@@ -121,7 +156,13 @@ impl Freezer<'_> {
             let described = self.session.fly(&asked, Pace::CHORES, &mut Listener::new(*self.limits));
             described.parameters.last().filter(|type_id| DATED_TYPES.contains(type_id))?;
         }
-        let asked = [Step::once(format!("SELECT ({}{making})::text", self.instant))];
-        Some(text(self.session.run(&asked, Pace::CHORES, self.limits).ok()?[0].values[0].as_str()?))
+        let mut frozen = |(place, making): (Range<usize>, &str)| {
+            let asked = [Step::once(format!("SELECT ({}{making})::text", self.instant))];
+            Some((
+                place,
+                self.session.run(&asked, Pace::CHORES, self.limits).ok()?[0].values[0].as_str()?.to_owned(),
+            ))
+        };
+        Some(tokens::spliced(token.text, words.into_iter().map(&mut frozen).collect::<Option<Vec<_>>>()?))
     }
 }

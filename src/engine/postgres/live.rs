@@ -75,7 +75,10 @@ pub fn copy(address: &Address, limits: Limits) -> Result<Copy, Failure> {
     ask(&[Step::once("ROLLBACK")])?;
 
     let mut script = defining(&definitions, &definitions.every_id());
+    let [dropped, added] = definitions.listing.unproven_checks();
+    script += &ended(dropped);
     script.extend(samples.iter().map(Sample::inserts));
+    script += &ended(added);
     script += &ended(
         tables
             .iter()

@@ -23,4 +23,5 @@ mod vet;
 
 pub use live::database_named_by;
 pub use pool::{keep_servers, reach};
+pub use script::read_script;
 pub use source::Postgres;

@@ -1,12 +1,15 @@
 //! Runs an untrusted script, such as a schema, a dump or a fixture, as the plain owner of a scratch database.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use super::client::{Connection, Fault};
 use crate::engine::failure::{Category, Failure};
 use crate::engine::limits::Limits;
 use crate::sql::dialect::Dialect;
 use crate::sql::tokens::{self, Token};
+use crate::support::error::{self, Error};
+use crate::support::text_file;
 
 /// Enough of a statement to tell what it is and what it is about.
 const HEAD_TOKENS: usize = 24;
@@ -44,7 +47,7 @@ const READING_SETTINGS: [&str; 10] = [
 /// The SQLSTATEs for a type, a function, a table, a schema or a column that is not there.
 const UNDEFINED: [&str; 5] = ["42704", "42883", "42P01", "3F000", "42703"];
 
-/// A table, view or function that could not be made whole, since an extension is missing.
+/// A table, view or function that could not be made whole, since an extension or a locale is missing.
 pub struct Loss {
     /// Without its schema.
     pub name: String,
@@ -58,6 +61,17 @@ pub struct Runner<'c> {
     lack: Option<String>,
     losses: Vec<Loss>,
     has_rows: bool,
+}
+
+pub fn read_script(path: &Path) -> error::Result<String> {
+    let bytes = text_file::read_as_utf8(path)?;
+    if bytes.starts_with(b"PGDMP") {
+        return Err(Error::input(
+            path.display(),
+            "it is an archive of pg_dump, of which pg_restore -f makes a script",
+        ));
+    }
+    text_file::as_text(path, bytes)
 }
 
 /// Fails with the offset at which the failing statement starts. With `lack`, what cannot be made is lost for that reason.
@@ -121,9 +135,10 @@ impl Runner<'_> {
         if is_foreign(sql, &head) || (is(0, &["CREATE"]) && is(1, &["INDEX"]) && !self.has_rows) {
             return Ok(());
         }
-        let is_extension = is(0, &["CREATE"]) && is(1, &["EXTENSION"]);
+        let is_add_on = is(0, &["CREATE"]) && is(1, &["EXTENSION", "COLLATION"]);
+        let collates = !is(0, &["INSERT"]) && Dialect::Postgres.mentions(sql, &["COLLATE"]);
         let is_about_index = is(1, &["INDEX"]) || (is(1, &["UNIQUE"]) && is(2, &["INDEX"]));
-        let may_fail = is_extension || is_about_index || is(1, &["SCHEMA"]) || self.lack.is_some();
+        let may_fail = is_add_on || collates || is_about_index || is(1, &["SCHEMA"]) || self.lack.is_some();
         let is_guarded = may_fail && self.connection.is_in_transaction;
         if is_guarded {
             self.connection.execute("SAVEPOINT isitright", "", self.limits)?;
@@ -131,10 +146,13 @@ impl Runner<'_> {
         let Err(fault) = self.connection.execute(&adapted(sql, &head), rows, self.limits) else {
             return Ok(());
         };
+        if collates && fault.code() == "42704" && fault.to_string().starts_with("collation") {
+            self.lack.get_or_insert_with(|| "this machine lacks a locale".to_owned());
+        }
         match (fault.code(), &self.lack) {
             ("" | "42601", _) => return Err(fault),
-            ("42710", _) if is_extension => {}
-            _ if is_extension => self.lack = Some(fault.to_string()),
+            ("42710", _) if is_add_on => {}
+            _ if is_add_on => self.lack = Some(fault.to_string()),
             ("42P06", _) if head[2].names("public") => {}
             // The index was passed over, or is on what was a materialized view.
             ("42P01" | "42704", _) if is_about_index && !is(0, &["CREATE"]) => {}

@@ -15,6 +15,8 @@ use crate::data::schema::{Scope, Shape};
 use crate::data::state::State;
 use crate::data::value::Value;
 use crate::engine::sandbox::{Asked, Collector, Effort, Handle, Reach};
+use crate::engine::scripts::{self, Round, Script};
+use crate::engine::spellings::{self, Twins};
 use crate::sql::dialect::Dialect;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::level;
@@ -23,6 +25,8 @@ use crate::sql::query::level;
 const ORDERED_AGGREGATES: [&str; 4] = ["string_agg", "array_agg", "xmlagg", "any_value"];
 /// How many orders of loading are tried where no sort key reaches a choice.
 const LOAD_ORDERS: usize = 6;
+/// Two reals add up to the same in either order.
+const LEAST_NOISY_ROWS: usize = 3;
 
 pub fn choices(definitions: &Definitions, sql: &str, order_matters: bool) -> Choices {
     let keeps_order = |name: &str| {
@@ -31,7 +35,7 @@ pub fn choices(definitions: &Definitions, sql: &str, order_matters: bool) -> Cho
             || (name.starts_with("json") && name.contains("agg"))
             || own.any(|function| function.is_aggregate && function.sql.is_some())
     };
-    Choices::of(sql, order_matters, &keeps_order)
+    Choices::in_postgres(sql, order_matters, &keeps_order)
 }
 
 /// One query under test.
@@ -46,6 +50,8 @@ struct Copies {
     has_hidden_choice: bool,
     /// Whether a function picks among rows as they come.
     follows_loading: bool,
+    /// Whether a sum has rounding noise, which a comparison or a cast to text may turn into a difference.
+    shows_noise: bool,
 }
 
 pub struct Ties {
@@ -63,11 +69,11 @@ impl Ties {
             let found = choices(&loaded.definitions, body, false);
             if !found.is_empty() {
                 let head = view.sql[..view.sql.len() - body.len()].replacen("CREATE", "CREATE OR REPLACE", 1);
-                let replaced = bench.runnable(&(head + &level::apply(body, &found.edits)));
+                let replaced = bench.runnable(&(head + &level::apply(body, &found.edits_of(0))));
                 open_views.push((
                     &view.name,
                     found.is_inexact,
-                    replaced.is_err() || !found.reversals.is_empty(),
+                    replaced.is_err() || found.is_hidden || !found.reversals.is_empty(),
                 ));
                 views.extend(replaced);
             }
@@ -82,18 +88,20 @@ impl Ties {
                 .iter()
                 .filter(|(name, ..)| vetted.reads.iter().any(|(read, _)| read == *name))
                 .collect_vec();
-            let blurred = [&found.blurs[..], &found.edits].concat();
+            let edits = found.edits_of(0);
+            let blurred = [&found.blurs[..], &edits].concat();
             let mut prepare = |edits: &[level::Edit]| bench.prepare(&level::apply(query.sql, edits)).ok();
-            let tied = match found.edits.is_empty() {
+            let tied = match edits.is_empty() {
                 true => (!own_views.is_empty()).then_some(Handle(at)),
-                false => prepare(&blurred).or_else(|| prepare(&found.edits)),
+                false => prepare(&blurred).or_else(|| prepare(&edits)),
             };
             let reversed = found.reversals.chunks(1).filter_map(prepare).collect_vec();
             Copies {
                 is_inexact: found.is_inexact
                     || !reversed.is_empty()
                     || own_views.iter().any(|(_, is_inexact, _)| *is_inexact),
-                has_hidden_choice: (tied.is_none() && !found.edits.is_empty())
+                has_hidden_choice: (tied.is_none() && !edits.is_empty())
+                    || found.is_hidden
                     || reversed.len() < found.reversals.len()
                     || own_views.iter().any(|(.., is_hidden)| *is_hidden)
                     || vetted.routines.iter().any(|body| {
@@ -102,6 +110,7 @@ impl Ties {
                             .any(|own| !choices(&loaded.definitions, own.text, false).is_empty())
                     }),
                 follows_loading: examined.reads_in_functions,
+                shows_noise: examined.adds_reals,
                 tied,
                 reversed,
             }
@@ -117,19 +126,33 @@ impl Ties {
         effort: Effort,
         results: &mut dyn Collector,
     ) -> Vec<Reach> {
-        let has_twins = has_twins(bench.plan.scope, state);
+        let has_intervals = has_intervals(bench.plan.scope, state);
         let reach = |(at, copies): (usize, &Copies)| {
-            let mut sampler =
-                Sampler { bench, views: &self.views, state, query: at, results: &mut *results, last_news: 0 };
+            let mut sampler = Sampler { bench, views: &self.views, state, query: at, results: &mut *results };
             let mut reach = if copies.has_hidden_choice { None } else { Some(Reach::All) };
             if let Some(tied) = copies.tied.filter(|_| !sampler.results.is_settled()) {
-                reach = reach.min(sampler.break_ties(tied, effort));
+                reach = reach.min(scripts::break_ties(effort, &mut |scripts| sampler.run(tied, scripts)));
             }
             for &reversed in &copies.reversed {
-                reach = reach.min(sampler.run(state, reversed, &[Value::text("{0}")]).map(|_| Reach::All));
+                reach = reach
+                    .min(sampler.run(reversed, &mut [Script::default()].into_iter()).map(|_| Reach::All));
             }
-            if has_twins || copies.follows_loading {
-                reach = reach.min(sampler.reload());
+            let (scope, sql) = (bench.plan.scope, bench.plan.queries[at].sql);
+            let twins = Twins::of(Dialect::Postgres, scope, sql, state);
+            let may_respell =
+                (has_intervals || !twins.is_empty()) && spellings::merges(Dialect::Postgres, scope, sql);
+            if may_respell || copies.follows_loading {
+                reach = reach.min(
+                    sampler
+                        .reload(&twins)
+                        .map(|()| if sampler.results.varies(at) { Reach::Open } else { Reach::Saturated }),
+                );
+            } else if copies.shows_noise && state.row_count() >= LEAST_NOISY_ROWS {
+                let known = sampler.results.count();
+                reach =
+                    reach.min(sampler.reload(&twins).map(|()| {
+                        if sampler.results.count() > known { Reach::Open } else { Reach::Saturated }
+                    }));
             }
             reach.filter(|_| !(copies.is_inexact && results.varies(at))).unwrap_or(Reach::Unknown)
         };
@@ -137,21 +160,10 @@ impl Ties {
     }
 }
 
-/// Whether the state may have values that are equal and print differently. DISTINCT and its kin keep either of those.
-fn has_twins(scope: &Scope, state: &State) -> bool {
-    let is_loose = |id: &_| {
-        let column = scope.column(*id);
-        column.collation.is_some()
-            || column.shape().is_some_and(|shape| shape.ignores_case() || *shape == Shape::Interval)
-    };
-    scope
-        .column_ids()
-        .filter(is_loose)
-        .flat_map(|id| state.values(id))
-        .filter(|value| !value.is_null())
-        .unique()
-        .count()
-        > 1
+/// `1 day` equals `24:00:00`, and DISTINCT and its kin keep either.
+fn has_intervals(scope: &Scope, state: &State) -> bool {
+    let columns = scope.column_ids().filter(|&id| scope.column(id).shape() == Some(&Shape::Interval));
+    columns.flat_map(|id| state.values(id)).filter(|value| !value.is_null()).unique().count() > 1
 }
 
 /// Each of its methods gives `None` if a limit or a refusal got in the way.
@@ -161,35 +173,10 @@ struct Sampler<'s> {
     state: &'s State,
     query: usize,
     results: &'s mut dyn Collector,
-    /// The number, from 1, of the last script that brought a new result.
-    last_news: usize,
 }
 
 impl Sampler<'_> {
-    fn break_ties(&mut self, tied: Handle, effort: Effort) -> Option<Reach> {
-        let script = |seed: usize, ranks: &[usize]| {
-            Value::text(format!("{{{}}}", [seed].iter().chain(ranks).join(",")))
-        };
-        let asked = self.run(self.state, tied, &[script(0, &[])])?;
-        if asked <= effort.permuted() {
-            let scripts = (0..asked)
-                .permutations(asked)
-                .filter(|_| asked > 1)
-                .map(|ranks| script(0, &ranks))
-                .collect_vec();
-            if self.run(self.state, tied, &scripts)? <= asked {
-                return Some(Reach::All);
-            }
-        }
-        let trials = effort.trials(self.state.row_count().max(asked / 4));
-        // Rows as they come, and backwards: extremes that shuffling many would hardly reach.
-        let extremes = [(0..asked).collect_vec(), (0..asked).rev().collect()].map(|ranks| script(0, &ranks));
-        let scripts = extremes.into_iter().chain((1..trials - 1).map(|seed| script(seed, &[]))).collect_vec();
-        self.last_news = 0;
-        self.run(self.state, tied, &scripts).map(|_| Reach::of_sample(trials, self.last_news))
-    }
-
-    fn reload(&mut self) -> Option<Reach> {
+    fn reload(&mut self, twins: &Twins) -> Option<()> {
         let (mut random, mut state) = (ChaCha8Rng::seed_from_u64(0), self.state.clone());
         for order in 0..LOAD_ORDERS {
             state
@@ -198,13 +185,21 @@ impl Sampler<'_> {
                 .for_each(|rows| if order == 0 { rows.reverse() } else { rows.shuffle(&mut random) });
             let errand = Errand::new(&state, vec![self.bench.step(Handle(self.query))]);
             let mut run = self.bench.fly(&[errand], self.bench.plan.limits.steps).0.swap_remove(0);
-            self.results.add(self.query, run.outputs.pop()?);
+            let output = run.outputs.pop()?;
+            twins
+                .respelled(&output)?
+                .into_iter()
+                .chain([output])
+                .for_each(|own| self.results.add(self.query, own));
         }
-        Some(if self.results.varies(self.query) { Reach::Open } else { Reach::Saturated })
+        Some(())
     }
 
-    /// Runs a statement once under each script. Returns the most tie-breaks that a run asked for.
-    fn run(&mut self, state: &State, statement: Handle, scripts: &[Value]) -> Option<usize> {
+    /// Runs a statement once under each script.
+    fn run(&mut self, statement: Handle, scripts: &mut dyn Iterator<Item = Script>) -> Option<Round> {
+        let written =
+            |own: Script| Value::text(format!("{{{}}}", [own.seed].iter().chain(&own.ranks).join(",")));
+        let (state, scripts, mut last_news) = (self.state, scripts.map(written).collect_vec(), 0);
         self.bench.loaded.emptied(&self.bench.plan.limits).ok()?.needs_instruments = true;
         let (mut done, mut most_asked, mut has_result) = (0, 0, scripts.is_empty());
         while done < scripts.len() {
@@ -223,7 +218,7 @@ impl Sampler<'_> {
                 let known = self.results.count();
                 self.results.add(self.query, output);
                 (done, has_result) = (done + 1, true);
-                self.last_news = if self.results.count() > known { done } else { self.last_news };
+                last_news = if self.results.count() > known { done } else { last_news };
             }
             match run.failure {
                 Some(failure) if failure.category.is_limit() || !run.is_loaded => return None,
@@ -232,6 +227,6 @@ impl Sampler<'_> {
                 None => {}
             }
         }
-        has_result.then_some(most_asked)
+        has_result.then_some(Round { asked: most_asked, last_news })
     }
 }

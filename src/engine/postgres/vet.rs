@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::catalog::{Definitions, FIRST_OWN_ID, Function, Id};
-use super::client::{FLOAT4, Listener, Step};
+use super::client::{FLOAT4, FLOAT8, Listener, Step};
+use super::clock;
 use super::session::{Pace, Session};
 use crate::data::calendar::CLOCK_FUNCTIONS;
 use crate::engine::Vetted;
@@ -36,6 +37,8 @@ pub struct Examined {
     pub needs: BTreeSet<Id>,
     /// Whether one of the schema's own functions reads a table for it.
     pub reads_in_functions: bool,
+    /// Whether it aggregates reals, whose last digits then follow the order of the rows.
+    pub adds_reals: bool,
 }
 
 pub fn examine(
@@ -165,8 +168,11 @@ impl Examiner<'_> {
                         }
                     }
                 }
-                // A sum of singles keeps its noise, which follows the order of rows, when it is widened.
-                (":aggtype" | ":wintype", Some(FLOAT4)) => self.found.vetted.has_singles = true,
+                (":aggtype" | ":wintype", Some(real @ (FLOAT4 | FLOAT8))) => {
+                    self.found.adds_reals = true;
+                    // A sum of singles keeps its noise when it is widened.
+                    self.found.vetted.has_singles |= real == FLOAT4;
+                }
                 (":funcid" | ":opfuncid" | ":aggfnoid" | ":winfnoid", Some(id)) => self.call(id)?,
                 (
                     ":consttype" | ":resulttype" | ":funcresulttype" | ":opno" | ":collOid" | ":row_typeid"
@@ -224,6 +230,9 @@ impl Examiner<'_> {
     fn body(&mut self, function: &Function, body: &str) -> Result<(), Failure> {
         let (definitions, tokens) = (self.definitions, Dialect::Postgres.tokenize(body));
         self.found.vetted.routines.push(body.to_owned());
+        if let Some(string) = clock::untyped_reading(body, function.returns_text) {
+            return Err(unsteady(format_args!("{}(), which has {string} without a type,", function.name)));
+        }
         for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.is_name()) {
             let (name, is_call) = (token.unquoted(), tokens.get(at + 1).is_some_and(|next| next.is("(")));
             if token.is_any(&[

@@ -1,6 +1,6 @@
 //! What only the text of a CREATE statement tells: CHECKs, collations, generated columns, module arguments.
 
-use crate::data::schema::{Column, Storage, Table};
+use crate::data::schema::{Column, Scope, Storage, Table};
 use crate::data::value::Value;
 use crate::sql::tokens::{self, TokenKind};
 
@@ -78,4 +78,9 @@ pub fn keyless(table: &Table, generates: bool) -> String {
     };
     let columns: Vec<String> = table.columns.iter().map(define).collect();
     format!("CREATE TABLE {} ({})", tokens::quote(&table.name), columns.join(", "))
+}
+
+/// It must come before the first table. The encoding decides how texts sort, and what their bytes are.
+pub fn encoding_pragma(scope: &Scope) -> Option<String> {
+    scope.encoding.as_ref().map(|encoding| format!("PRAGMA encoding = '{encoding}'"))
 }

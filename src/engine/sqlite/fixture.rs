@@ -1,5 +1,6 @@
 //! Writes a witness as a script for the stock `sqlite3` shell.
 
+use super::ddl;
 use super::replica::rebuild_statement;
 use crate::engine::Exhibit;
 use crate::sql::dialect::Dialect;
@@ -10,6 +11,7 @@ pub fn script(exhibit: Exhibit<'_>, every_index: bool) -> String {
     let mut text = String::from(
         "-- Load it with: sqlite3 :memory: \".read counterexample.sql\"\nPRAGMA foreign_keys = OFF;\n",
     );
+    text.extend(ddl::encoding_pragma(scope).map(|sql| sql + ";\n"));
     if exhibit.is_lax {
         text += "PRAGMA ignore_check_constraints = ON;\n";
     }

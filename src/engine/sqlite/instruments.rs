@@ -2,6 +2,8 @@
 //!
 //! They exist only in sandboxes. A user's query is vetted on the source, where it cannot name them.
 
+use crate::engine::scripts::Script;
+use crate::engine::spellings;
 use std::sync::{Arc, Mutex};
 
 use rand::prelude::*;
@@ -15,7 +17,7 @@ use super::session::Session;
 use crate::data::value::Value;
 use crate::engine::failure::Failure;
 use crate::engine::sandbox::Sighting;
-use crate::sql::query::instruments::{BLUR, SEEN, TIEBREAK};
+use crate::sql::query::instruments::{BLUR, RANKED, SEEN, TIEBREAK};
 
 struct Readings {
     ranks: Vec<usize>,
@@ -34,8 +36,16 @@ impl Instruments {
         let impure = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_INNOCUOUS;
         let (for_ties, for_sightings) = (readings.clone(), readings.clone());
         let connection = &session.connection;
-        connection.create_scalar_function(TIEBREAK, 0, impure, move |_| Ok(locked(&for_ties).next_rank()))?;
+        connection.create_scalar_function(
+            TIEBREAK,
+            -1,
+            impure,
+            move |_| Ok(locked(&for_ties).next_rank()),
+        )?;
         connection.create_scalar_function(BLUR, 1, PURE, |context| Ok(Bound(blurred(context.get_raw(0)))))?;
+        connection.create_scalar_function(RANKED, 4, PURE, |context| {
+            Ok(ranked(context.get_raw(0), context.get(1)?, context.get(2)?, context.get(3)?))
+        })?;
         connection.create_scalar_function(SEEN, -1, impure, move |context| {
             locked(&for_sightings).record(context)?;
             Ok(Bound(owned(context.get_raw(1))))
@@ -44,10 +54,10 @@ impl Instruments {
     }
 
     /// Sets the ranks that the next run's tie-breaks get.
-    pub fn script_ties(&self, ranks: &[usize]) {
+    pub fn script_ties(&self, script: Script) {
         let mut readings = locked(&self.0);
-        ranks.clone_into(&mut readings.ranks);
-        readings.calls = 0;
+        (readings.ranks, readings.calls) = (script.ranks, 0);
+        readings.random = ChaCha8Rng::seed_from_u64(script.seed as u64);
     }
 
     /// How many rows asked for a rank since the script was set.
@@ -90,6 +100,30 @@ fn as_real(value: ValueRef<'_>) -> Option<f64> {
         ValueRef::Real(number) => Some(number).filter(|number| number.is_finite()),
         _ => None,
     }
+}
+
+fn ranked(value: ValueRef<'_>, rank: i64, is_max: bool, folds: bool) -> Vec<u8> {
+    let rising = |number: i64| (number as u64 ^ (1 << 63)).to_be_bytes();
+    let of_number = |real: f64, whole: i64| {
+        let bits = (real + 0.0).to_bits() as i64;
+        [&[1][..], &rising(if bits < 0 { bits ^ i64::MAX } else { bits }), &rising(whole)].concat()
+    };
+    // Each byte gets a 1 before it, so that a text sorts before any that starts with it.
+    let of_bytes = |class: u8, bytes: &[u8]| {
+        [class].into_iter().chain(bytes.iter().flat_map(|&own| [1, own])).chain([0]).collect()
+    };
+    let mut key: Vec<u8> = match value {
+        ValueRef::Null => vec![if is_max { 0 } else { u8::MAX }],
+        ValueRef::Integer(number) => of_number(number as f64, number),
+        ValueRef::Real(number) => of_number(number, number as i64),
+        ValueRef::Text(bytes) if folds => {
+            of_bytes(2, spellings::folded(&String::from_utf8_lossy(bytes)).as_bytes())
+        }
+        ValueRef::Text(bytes) => of_bytes(2, bytes),
+        ValueRef::Blob(bytes) => of_bytes(3, bytes),
+    };
+    key.extend(rising(if is_max { !rank } else { rank }));
+    key
 }
 
 fn blurred(value: ValueRef<'_>) -> Value {

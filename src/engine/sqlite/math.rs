@@ -22,7 +22,7 @@ const UNARY: [(&str, Unary); 20] = [
     ("atanh", f64::atanh),
     ("cos", f64::cos),
     ("cosh", f64::cosh),
-    ("degrees", f64::to_degrees),
+    ("degrees", |x| x * (180.0 / std::f64::consts::PI)),
     ("exp", f64::exp),
     ("ln", |x| positive(x).ln()),
     ("log", |x| positive(x).log10()),
@@ -42,7 +42,7 @@ const ROUNDING: [(&str, Unary); 4] =
 
 const BINARY: [(&str, Binary); 5] = [
     ("atan2", f64::atan2),
-    ("log", |base, x| positive(x).ln() / positive(base.ln())),
+    ("log", |base, x| if base == 1.0 { f64::NAN } else { positive(x).ln() / positive(base).ln() }),
     ("mod", |a, b| a % b),
     ("pow", f64::powf),
     ("power", f64::powf),

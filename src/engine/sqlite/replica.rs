@@ -23,8 +23,10 @@ pub enum Flavor<'a> {
     Triggered,
     /// Every scan that may run backwards does.
     Reversed,
-    /// No keys or indexes, so that scans follow the order of insertion, and these views for the scope's own.
-    Keyless { views: &'a [String] },
+    /// No keys or indexes, so that scans follow the order of insertion.
+    Keyless,
+    /// With these views for the scope's own.
+    Viewed { views: &'a [String] },
     /// Computes what `queries` ask as other versions of SQLite might.
     Older { queries: &'a [&'a str], rounds_up: bool },
 }
@@ -32,13 +34,21 @@ pub enum Flavor<'a> {
 impl Flavor<'_> {
     pub fn definitions(self, scope: &Scope) -> Vec<String> {
         let tables = scope.tables.iter().map(|scoped| &*scoped.table);
-        if let Self::Keyless { views } = self {
-            return tables.map(|table| ddl::keyless(table, true)).chain(views.iter().cloned()).collect();
+        let views: Vec<&String> = match self {
+            Self::Viewed { views } => views.iter().collect(),
+            _ => scope.views.iter().map(|view| &view.sql).collect(),
+        };
+        let opening = ddl::encoding_pragma(scope).into_iter();
+        if let Self::Keyless = self {
+            return opening
+                .chain(tables.map(|table| ddl::keyless(table, true)))
+                .chain(views.into_iter().cloned())
+                .collect();
         }
         let indexes = tables.clone().flat_map(|table| &table.indexes).map(|index| &index.sql);
         let triggers = scope.triggers().filter(|_| matches!(self, Self::Triggered));
-        let named = scope.views.iter().chain(triggers).map(|definition| &definition.sql);
-        tables.map(|table| &table.sql).chain(indexes).chain(named).cloned().collect()
+        let named = views.into_iter().chain(triggers.map(|trigger| &trigger.sql));
+        opening.chain(tables.map(|table| &table.sql).chain(indexes).chain(named).cloned()).collect()
     }
 
     pub fn insert_statement(self, scoped: &ScopedTable) -> String {
@@ -78,10 +88,10 @@ impl Replica {
         }
         let instruments = Instruments::attach(session)?;
         match flavor {
-            Flavor::Faithful => {}
+            Flavor::Faithful | Flavor::Viewed { .. } => {}
             Flavor::Triggered => script::make_randomness_repeatable(session)?,
             Flavor::Reversed => session.execute("PRAGMA reverse_unordered_selects = ON")?,
-            Flavor::Keyless { .. } => session.execute("PRAGMA automatic_index = OFF")?,
+            Flavor::Keyless => session.execute("PRAGMA automatic_index = OFF")?,
             Flavor::Older { queries, rounds_up } => {
                 let tables = scope.tables.iter().flat_map(|scoped| &scoped.table.columns);
                 let generated = tables.filter_map(|column| column.generated.as_deref());

@@ -1,7 +1,7 @@
 //! SQLite's side of the seam: one replica for the search, and others that are built when a question needs them.
 
 use super::replica::{Flavor, Replica, orphan_query};
-use super::ties::Reorderings;
+use super::ties::Ties;
 use super::versions::Older;
 use crate::data::state::{Output, State};
 use crate::engine::failure::{Category, Failure};
@@ -18,7 +18,7 @@ pub struct SqliteSandbox<'a> {
     has_bystanders_loaded: bool,
     triggered: Option<Replica>,
     orphan_queries: Vec<Handle>,
-    reorderings: Reorderings,
+    ties: Option<Ties>,
     older: Older,
 }
 
@@ -27,7 +27,7 @@ impl<'a> SqliteSandbox<'a> {
         let mut main = Replica::new(&plan, Flavor::Faithful)?;
         let statements =
             plan.queries.iter().map(|query| main.prepare(query.sql)).collect::<Result<_, _>>()?;
-        let (held, is_held, has_bystanders_loaded, triggered, orphan_queries, reorderings, older) =
+        let (held, is_held, has_bystanders_loaded, triggered, orphan_queries, ties, older) =
             Default::default();
         Ok(Self {
             plan,
@@ -38,7 +38,7 @@ impl<'a> SqliteSandbox<'a> {
             has_bystanders_loaded,
             triggered,
             orphan_queries,
-            reorderings,
+            ties,
             older,
         })
     }
@@ -135,7 +135,12 @@ impl Sandbox for SqliteSandbox<'_> {
     }
 
     fn alternatives(&mut self, state: &State, effort: Effort, results: &mut dyn Collector) -> Vec<Reach> {
-        vec![self.reorderings.collect(&self.plan, state, effort, results); self.plan.queries.len()]
+        self.main.limit_steps(self.plan.limits.steps);
+        if self.hold(state).is_err() {
+            return vec![Reach::Unknown; self.plan.queries.len()];
+        }
+        let ties = self.ties.get_or_insert_with(|| Ties::new(&self.plan, &mut self.main));
+        ties.collect(&self.plan, &mut self.main, state, effort, results)
     }
 
     fn holds_on_other_versions(&mut self, state: &State, test: &dyn Fn(&[Output]) -> bool) -> bool {
@@ -170,6 +175,6 @@ impl Sandbox for SqliteSandbox<'_> {
     }
 
     fn steps_spent(&self) -> u64 {
-        self.main.steps_spent() + self.reorderings.steps_spent()
+        self.main.steps_spent() + self.ties.as_ref().map_or(0, Ties::steps_spent)
     }
 }

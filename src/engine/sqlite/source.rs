@@ -31,6 +31,7 @@ pub struct Sqlite {
     definitions: Definitions,
     /// How large it is.
     bytes: usize,
+    encoding: Option<String>,
     orphan_counts: RefCell<HashMap<String, usize>>,
     /// Declared last, so that it is removed after the connection closes.
     _private_copy: Option<TempDir>,
@@ -61,7 +62,15 @@ impl Sqlite {
         private_copy: Option<TempDir>,
     ) -> error::Result<Self> {
         let definitions = Definitions::read(&session).map_err(|failure| Error::input(&name, failure))?;
+        let encoding =
+            session.query("PRAGMA encoding", &[]).map_err(|failure| Error::input(&name, failure))?;
         Ok(Self {
+            encoding: encoding
+                .values
+                .first()
+                .and_then(Value::as_str)
+                .filter(|&own| own != "UTF-8")
+                .map(str::to_owned),
             name,
             session,
             definitions,
@@ -274,6 +283,10 @@ impl Engine for Sqlite {
 }
 
 impl Catalog for Sqlite {
+    fn encoding(&self) -> Option<&str> {
+        self.encoding.as_deref()
+    }
+
     fn dialect(&self) -> Dialect {
         Dialect::Sqlite
     }

@@ -1,225 +1,200 @@
 //! Collects the other results that a query may legally return on SQLite.
 //!
-//! Rows are loaded in other orders into tables without keys, which changes bare columns and `group_concat`.
-//! Copies of the queries with a last sort key of ours change what LIMIT and ROW_NUMBER do with ties.
+//! Each place that leaves a choice gets a key of ours, whose values we script, so the plan no longer decides. Where a
+//! collation may merge two spellings, the rows are also loaded in other orders into tables without keys.
 
 use itertools::Itertools;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 
 use super::replica::{Flavor, Replica};
-use crate::data::schema::Scope;
 use crate::data::state::State;
-use crate::engine::sandbox::{Collector, Effort, Handle, Plan, Reach};
+use crate::engine::sandbox::{Asked, Collector, Effort, Handle, Plan, Reach};
+use crate::engine::scripts::{self, Round, Script};
+use crate::engine::spellings::{self, Twins};
 use crate::sql::dialect::Dialect;
-use crate::sql::query::level::{self, Edit};
-use crate::sql::query::{rivals, variants};
+use crate::sql::query::choices::Choices;
+use crate::sql::query::{level, mirrors};
 
-/// A join without indexes takes quadratic time, so past this many steps the indexed tables take over.
-fn keyless_steps(effort: Effort) -> u64 {
-    if effort == Effort::Quick { 300_000 } else { 5_000_000 }
-}
+/// How many orders of loading are tried, where no key reaches a choice.
+const LOAD_ORDERS: usize = 12;
 
-/// One query as written, with our tie-break where it takes one, and with other winners.
-struct Copies {
-    plain: Option<Handle>,
-    tied: Option<Handle>,
-    rivals: Vec<Handle>,
-}
-
-/// A replica whose scans can take another order, with the copies of each query.
-struct Reordering {
-    replica: Replica,
-    queries: Vec<Copies>,
-}
-
-impl Reordering {
-    fn new(plan: &Plan<'_>, flavor: Flavor<'_>) -> Option<Self> {
-        let mut replica = Replica::new(plan, flavor).ok()?;
-        let keeps_collations = Dialect::Sqlite.may_collate(plan.scope, &plan.texts());
-        let queries = plan.queries.iter().map(|query| {
-            let plain = replica.prepare(query.sql).ok();
-            let edits = variants::tie_edits(query.sql, query.order_matters, keeps_collations);
-            let tied = prepare_edited(&mut replica, query.sql, edits).or(plain);
-            let rivals = rivals::of(query.sql, keeps_collations);
-            Copies {
-                plain,
-                tied,
-                rivals: rivals.iter().filter_map(|rival| replica.prepare(rival).ok()).collect(),
-            }
-        });
-        Some(Self { queries: queries.collect(), replica })
-    }
-
-    fn keyless(plan: &Plan<'_>) -> Option<Self> {
-        // Without its key, a table's rowid is no longer its id.
-        if plan.reads_rowids() {
-            return None;
-        }
-        let keeps_collations = Dialect::Sqlite.may_collate(plan.scope, &plan.texts());
-        let views = plan.scope.views.iter().map(|view| view.sql.clone()).collect_vec();
-        let cut_views = views.iter().map(|sql| with_tied_body(sql, keeps_collations)).collect_vec();
-        let works = |own: &Self| own.queries.iter().all(|query| query.plain.is_some());
-        [cut_views, views]
-            .iter()
-            .dedup()
-            .find_map(|views| Self::new(plan, Flavor::Keyless { views }).filter(works))
-    }
-
-    /// Adds what the queries return on `state`. Returns how many rows asked for a tie-break, or `None`
-    /// if a limit got in the way.
-    fn sample(&mut self, state: &State, permuted: usize, results: &mut dyn Collector) -> Option<usize> {
-        let Self { replica, queries } = self;
-        replica.load(state).ok()?;
-        let mut most_asked = 0;
-        for (at, query) in queries.iter().enumerate() {
-            let mut run = |statement: Handle, ranks: &[usize]| {
-                replica.instruments.script_ties(ranks);
-                match replica.run(statement) {
-                    Ok(output) => results.add(at, output),
-                    Err(failure) if failure.category.is_limit() => return None,
-                    // In another order, a query may reach a row on which it fails. That is no result.
-                    Err(_) => {}
-                }
-                Some(replica.instruments.ranks_asked())
-            };
-            let asked = run(query.tied?, &[])?;
-            most_asked = most_asked.max(asked);
-            if query.tied != query.plain {
-                run(query.plain?, &[])?;
-            }
-            for &rival in &query.rivals {
-                run(rival, &[])?;
-            }
-            if (2..=permuted).contains(&asked) {
-                for ranks in (0..asked).permutations(asked) {
-                    most_asked = most_asked.max(run(query.tied?, &ranks)?);
-                }
-            }
-        }
-        Some(most_asked)
-    }
-}
-
-fn with_tied_body(view: &str, keeps_collations: bool) -> String {
-    let Some((_, body)) = Dialect::Sqlite.view_parts(view) else { return view.to_owned() };
-    let head = &view[..view.len() - body.len()];
-    format!("{head}{}", level::apply(body, &variants::tie_edits(body, false, keeps_collations)))
-}
-
-/// Prepares the query with as many of the edits as SQLite takes, if there are any.
-fn prepare_edited(replica: &mut Replica, sql: &str, edits: Vec<Edit>) -> Option<Handle> {
-    if edits.is_empty() {
-        return None;
-    }
-    replica.prepare(&level::apply(sql, &edits)).ok().or_else(|| {
-        let (mut kept, mut handle) = (Vec::new(), None);
-        for edit in edits {
-            kept.push(edit);
-            match replica.prepare(&level::apply(sql, &kept)) {
-                Ok(prepared) => handle = Some(prepared),
-                Err(_) => drop(kept.pop()),
-            }
-        }
-        handle
-    })
-}
-
-/// Each is built when it is first needed.
+/// One query under test.
 #[derive(Default)]
-pub struct Reorderings {
-    keyless: Option<Option<Reordering>>,
-    reversed: Option<Option<Reordering>>,
+struct Copies {
+    /// With our tie-breaks. Each reaches some of the legal results, and together they reach all.
+    tied: Vec<Handle>,
+    /// Whether the tie-breaks only show that rows tie, and not what may then come of it.
+    is_inexact: bool,
+    has_hidden_choice: bool,
+    /// Whether it picks among rows as they come, at a place that takes no key.
+    follows_loading: bool,
+    /// Whether a collation may make it keep one of two spellings.
+    may_respell: bool,
 }
 
-impl Reorderings {
-    pub fn steps_spent(&self) -> u64 {
-        [&self.keyless, &self.reversed]
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|own| own.replica.steps_spent())
-            .sum()
+/// A replica whose scans follow the order of loading, with each query and its mirror images.
+struct Keyless {
+    replica: Replica,
+    queries: Vec<Vec<Handle>>,
+}
+
+pub struct Ties {
+    queries: Vec<Copies>,
+    /// Takes the place of the main replica, if a view leaves a choice.
+    viewed: Option<Replica>,
+    keyless: Option<Option<Keyless>>,
+}
+
+impl Ties {
+    pub fn new(plan: &Plan<'_>, main: &mut Replica) -> Self {
+        let may_collate = Dialect::Sqlite.may_collate(plan.scope, &plan.texts());
+        let (mut views, mut open_views) = (Vec::new(), Vec::new());
+        for view in &plan.scope.views {
+            let body = Dialect::Sqlite.view_parts(&view.sql).map_or("", |(_, body)| body);
+            let found = Choices::in_sqlite(body, false, may_collate);
+            views.push(
+                view.sql[..view.sql.len() - body.len()].to_owned() + &level::apply(body, &found.edits_of(0)),
+            );
+            open_views.extend((!found.is_empty()).then_some((view.name.as_str(), found)));
+        }
+        let mut viewed = (!open_views.is_empty())
+            .then(|| Replica::new(plan, Flavor::Viewed { views: &views }).ok())
+            .flatten();
+        let lacks_views = viewed.is_none() && !open_views.is_empty();
+        let replica = viewed.as_mut().unwrap_or(main);
+        let copies = |query: &Asked<'_>| {
+            let found = Choices::in_sqlite(query.sql, query.order_matters, may_collate);
+            let own_views = open_views
+                .iter()
+                .filter(|(name, _)| reads_view(plan, query.sql, name))
+                .map(|(_, own)| own)
+                .collect_vec();
+            let turns = if found.is_empty() && own_views.is_empty() { 0 } else { found.turns() };
+            let mut prepare = |turn: usize| {
+                let edits = found.edits_of(turn);
+                let blurred = replica.prepare(&level::apply(query.sql, &[&found.blurs[..], &edits].concat()));
+                blurred.or_else(|_| replica.prepare(&level::apply(query.sql, &edits))).ok()
+            };
+            let (tied, all) = ((0..turns).filter_map(&mut prepare).collect_vec(), || {
+                own_views.iter().copied().chain([&found])
+            });
+            Copies {
+                has_hidden_choice: tied.len() < turns
+                    || all().any(|own| own.is_hidden)
+                    || (lacks_views && !own_views.is_empty()),
+                is_inexact: all().any(|own| own.is_inexact),
+                follows_loading: all().any(|own| own.follows_loading)
+                    || own_views.iter().any(|own| own.turns() > 1),
+                may_respell: may_collate && spellings::merges(Dialect::Sqlite, plan.scope, query.sql),
+                tied,
+            }
+        };
+        Self { queries: plan.queries.iter().map(copies).collect(), viewed, keyless: None }
     }
 
+    pub fn steps_spent(&self) -> u64 {
+        let keyless = self.keyless.iter().flatten().map(|own| &own.replica);
+        self.viewed.iter().chain(keyless).map(Replica::steps_spent).sum()
+    }
+
+    /// `main` holds the state.
     pub fn collect(
         &mut self,
         plan: &Plan<'_>,
+        main: &mut Replica,
         state: &State,
         effort: Effort,
         results: &mut dyn Collector,
-    ) -> Reach {
-        let trials = effort.trials(state.row_count());
-        let every_order = all_orders(state, effort.permuted());
-        let mut exhaustive = every_order.is_some();
-        let orders = every_order.unwrap_or_else(|| telling_orders(plan.scope, state, effort));
-        let (mut random, mut last_news, mut finished) = (ChaCha8Rng::seed_from_u64(0), 0, true);
-        let (mut use_keyless, keyless_steps) = (true, self.steps_spent() + keyless_steps(effort));
-        let mut trial = 0;
-        while trial < orders.len() + if exhaustive { 0 } else { trials } {
-            let shuffled = orders.get(trial).cloned().unwrap_or_else(|| shuffled(state, &mut random));
-            let (known, permuted) = (results.count(), if exhaustive { effort.permuted() } else { 0 });
-            use_keyless &= self.steps_spent() < keyless_steps;
-            let keyless = self
-                .keyless
-                .get_or_insert_with(|| Reordering::keyless(plan))
-                .as_mut()
-                .filter(|_| use_keyless);
-            let mut asked = keyless.and_then(|own| own.sample(&shuffled, permuted, results));
-            // Without indexes, a large join can pass the step limit.
-            use_keyless = asked.is_some();
-            if !use_keyless {
-                let reversed = self.reversed.get_or_insert_with(|| Reordering::new(plan, Flavor::Reversed));
-                asked = reversed.as_mut().and_then(|own| own.sample(&shuffled, permuted, results));
+    ) -> Vec<Reach> {
+        let is_loaded = self.viewed.as_mut().is_none_or(|own| own.load(state).is_ok());
+        let replica = self.viewed.as_mut().unwrap_or(main);
+        let reach = |(at, copies): (usize, &Copies)| {
+            let mut reach = (is_loaded && !copies.has_hidden_choice).then_some(Reach::All);
+            for &tied in &copies.tied {
+                reach = reach.min(scripts::break_ties(effort, &mut |scripts| {
+                    run(replica, (at, tied), scripts, results)
+                }));
             }
-            finished &= asked.is_some();
-            exhaustive &= use_keyless && asked.is_some_and(|asked| asked <= permuted);
-            trial += 1;
-            if results.count() > known {
-                last_news = trial;
+            if copies.follows_loading || copies.may_respell {
+                let keyless = self.keyless.get_or_insert_with(|| Keyless::new(plan)).as_mut();
+                reach = reach.min(keyless.and_then(|own| own.reload(plan, (at, copies), state, results)));
             }
-            if !finished || results.is_settled() {
-                break;
-            }
-        }
-        match () {
-            _ if !finished => Reach::Unknown,
-            _ if exhaustive => Reach::All,
-            _ => Reach::of_sample(trial, last_news),
-        }
+            let is_unsure = copies.is_inexact || copies.follows_loading;
+            reach.filter(|_| !(is_unsure && results.varies(at))).unwrap_or(Reach::Unknown)
+        };
+        self.queries.iter().enumerate().map(reach).collect()
     }
 }
 
-/// The state in every order of its rows, if those are no more than the orders of `permuted` things.
-fn all_orders(state: &State, permuted: usize) -> Option<Vec<State>> {
-    let orders_of = |count: usize| (1..=count.min(10)).product::<usize>();
-    let orders =
-        state.tables.iter().try_fold(1_usize, |orders, rows| orders.checked_mul(orders_of(rows.len())))?;
-    let tables = state.tables.iter().map(|rows| rows.iter().cloned().permutations(rows.len()));
-    (orders <= orders_of(permuted))
-        .then(|| tables.multi_cartesian_product().map(|tables| State { tables }).collect())
+/// Whether a query may reach a view, by itself or through others.
+fn reads_view(plan: &Plan<'_>, sql: &str, name: &str) -> bool {
+    let others = plan.scope.views.iter().filter(|view| view.name != name).map(|view| view.sql.as_str());
+    others.chain([sql]).any(|text| Dialect::Sqlite.mentions(text, &[name]))
 }
 
-/// The state backwards, and sorted by each column: extremes that shuffling many rows would hardly reach.
-fn telling_orders(scope: &Scope, state: &State, effort: Effort) -> Vec<State> {
-    let mut backwards = state.clone();
-    backwards.tables.iter_mut().for_each(|rows| rows.reverse());
-    let mut orders = vec![backwards];
-    let varied = scope
-        .column_ids()
-        .filter(|&id| scope.tables[id.table].named[id.column] && !state.values(id).all_equal());
-    for id in varied.take(if effort == Effort::Full { 12 } else { 0 }) {
-        let mut sorted = state.clone();
-        sorted.tables[id.table].sort_by(|a, b| a[id.column].sql_cmp(&b[id.column]));
-        orders.push(sorted.clone());
-        sorted.tables[id.table].reverse();
-        orders.push(sorted);
+fn run(
+    replica: &mut Replica,
+    (query, tied): (usize, Handle),
+    scripts: &mut dyn Iterator<Item = Script>,
+    results: &mut dyn Collector,
+) -> Option<Round> {
+    let mut round = Round::default();
+    for (done, script) in scripts.enumerate() {
+        if results.is_settled() {
+            return None;
+        }
+        let known = results.count();
+        replica.instruments.script_ties(script);
+        match replica.run(tied) {
+            Ok(output) => results.add(query, output),
+            Err(failure) if failure.category.is_limit() => return None,
+            // In another order, a query may reach a row on which it fails. That is no result.
+            Err(_) => {}
+        }
+        round.asked = round.asked.max(replica.instruments.ranks_asked());
+        round.last_news = if results.count() > known { done + 1 } else { round.last_news };
     }
-    orders
+    Some(round)
 }
 
-fn shuffled(state: &State, random: &mut ChaCha8Rng) -> State {
-    let mut copy = state.clone();
-    copy.tables.iter_mut().for_each(|rows| rows.shuffle(random));
-    copy
+impl Keyless {
+    fn new(plan: &Plan<'_>) -> Option<Self> {
+        // Without its key, a table's rowid is no longer its id. And only its module knows how to search its text.
+        let open = |flavor| {
+            let mut replica = Replica::new(plan, flavor).ok()?;
+            let mut copies = |query: &Asked<'_>| {
+                let plain = replica.prepare(query.sql).ok()?;
+                let images =
+                    mirrors::of(query.sql).into_iter().filter_map(|image| replica.prepare(&image).ok());
+                Some([plain].into_iter().chain(images).collect())
+            };
+            Some(Self { queries: plan.queries.iter().map(&mut copies).collect::<Option<_>>()?, replica })
+        };
+        (!plan.reads_rowids()).then(|| open(Flavor::Keyless)).flatten().or_else(|| open(Flavor::Reversed))
+    }
+
+    fn reload(
+        &mut self,
+        plan: &Plan<'_>,
+        (query, copies): (usize, &Copies),
+        state: &State,
+        results: &mut dyn Collector,
+    ) -> Option<Reach> {
+        let twins = Twins::of(Dialect::Sqlite, plan.scope, plan.queries[query].sql, state);
+        let is_order_open = state.row_count() > 1 && (copies.follows_loading || !twins.is_empty());
+        let (mut random, mut state) = (ChaCha8Rng::seed_from_u64(0), state.clone());
+        for order in 0..if is_order_open { LOAD_ORDERS } else { 1 } {
+            state
+                .tables
+                .iter_mut()
+                .for_each(|rows| if order == 0 { rows.reverse() } else { rows.shuffle(&mut random) });
+            self.replica.load(&state).ok()?;
+            for output in self.replica.run_all(&self.queries[query]).ok()? {
+                let respelled = if copies.may_respell { twins.respelled(&output)? } else { Vec::new() };
+                respelled.into_iter().chain([output]).for_each(|own| results.add(query, own));
+            }
+        }
+        Some(if is_order_open { Reach::Saturated } else { Reach::All })
+    }
 }

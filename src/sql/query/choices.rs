@@ -1,12 +1,16 @@
-//! Every place where a PostgreSQL query leaves a choice to the order of rows, and the edits that put it in our hands.
+//! Every place where a query leaves a choice to the order of rows, and the edits that put it in our hands.
 //!
-//! The server refuses bare columns and scalar subqueries of several rows, which leaves LIMIT and its kin, DISTINCT ON,
-//! ARRAY of a subquery, windows that tell peers apart, and aggregates that keep an order.
+//! These are LIMIT and its kin, DISTINCT ON, ARRAY of a subquery, windows that tell peers apart, and aggregates that keep
+//! an order. SQLite adds bare columns and scalar subqueries of several rows, which a server refuses. The places are
+//! found from tokens, so no query that the engine prepares can hide one.
 
 use itertools::Itertools;
 
+use super::arms::{self, are_same};
 use super::instruments::TIEBREAK;
 use super::level::{Edit, Level, Splice, insert};
+use super::picks::{self, Pick};
+use super::{feeds, variants};
 use crate::sql::dialect::Dialect;
 use crate::sql::tokens::{self, Token, TokenKind};
 
@@ -17,69 +21,181 @@ const RANKING: [&str; 4] = ["rank", "dense_rank", "percent_rank", "cume_dist"];
 const PICKING: [&str; 3] = ["first_value", "last_value", "nth_value"];
 const WHOLE_FRAME: &str = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING";
 
+/// SQLite's aggregates whose results depend on the order of their rows.
+const SQLITE_ORDERED: [&str; 6] = [
+    "group_concat",
+    "string_agg",
+    "json_group_array",
+    "jsonb_group_array",
+    "json_group_object",
+    "jsonb_group_object",
+];
+/// A SELECT with more ways to pick a row than this is left unknown.
+const MOST_TURNS: usize = 16;
+
 #[derive(Default)]
 pub struct Choices {
-    /// All of them are needed. Each adds a last sort key, a call of [`TIEBREAK`] with the number of its place.
-    pub edits: Vec<Edit>,
+    /// For each place, the edits that take turns there. Each calls [`TIEBREAK`].
+    places: Vec<Vec<Edit>>,
     /// These let sort keys tie that differ only by rounding noise.
     pub blurs: Vec<Edit>,
-    /// Each turns round the order of one aggregate over DISTINCT values, which takes no key of ours.
+    /// Each turns round the order of one aggregate, such as one over DISTINCT values, which takes no key of ours.
     pub reversals: Vec<Edit>,
     /// Whether an edit changes the meaning where rows tie. It then only shows whether they do.
     pub is_inexact: bool,
+    /// Whether a place takes no edit, but follows the order in which rows are loaded.
+    pub follows_loading: bool,
+    /// Whether a place cannot be varied at all.
+    pub is_hidden: bool,
 }
 
 impl Choices {
     /// `keeps_order` says of an aggregate, by its name, whether its result depends on the order of its rows.
-    pub fn of(sql: &str, top_order_matters: bool, keeps_order: &dyn Fn(&str) -> bool) -> Self {
-        let tokens = Dialect::Postgres.tokenize(sql);
+    pub fn in_postgres(sql: &str, top_order_matters: bool, keeps_order: &dyn Fn(&str) -> bool) -> Self {
+        Self::of(Dialect::Postgres, sql, top_order_matters, false, keeps_order)
+    }
+
+    pub fn in_sqlite(sql: &str, top_order_matters: bool, may_collate: bool) -> Self {
+        Self::of(Dialect::Sqlite, sql, top_order_matters, may_collate, &|name| SQLITE_ORDERED.contains(&name))
+    }
+
+    fn of(
+        dialect: Dialect,
+        sql: &str,
+        top_order_matters: bool,
+        may_collate: bool,
+        keeps_order: &dyn Fn(&str) -> bool,
+    ) -> Self {
+        let tokens = &dialect.tokenize(sql)[..];
+        let is_wanted = dialect == Dialect::Sqlite && tokens.iter().any(|own| own.is_any(&SQLITE_ORDERED));
+        let fed = arms::queries(tokens).take_while(|_| is_wanted).flat_map(arms::of);
+        let fed = fed.filter(|&arm| feeds::has_ordered_source(tokens, arm)).flat_map(|arm| arm.aggregates());
+        let fed_in_order = fed.map(|call| call.tokens[0].start).collect();
+        let (texts, found) = Default::default();
         let mut finder =
-            Finder { sql, tokens: &tokens, keeps_order, places: Vec::new(), found: Self::default() };
+            Finder { dialect, sql, tokens, keeps_order, may_collate, fed_in_order, texts, found };
         // Inner queries first: where two edits meet, the inner one belongs before the outer.
         for open in (0..tokens.len()).rev().filter(|&at| tokens[at].is("(")) {
             let before = open.checked_sub(1).map(|at| tokens[at]);
-            if tokens
-                .get(open + 1)
-                .is_some_and(|next| next.is_any(&["SELECT", "WITH", "VALUES", "TABLE", "("]))
+            if dialect == Dialect::Sqlite && arms::opens_query(tokens, open) {
+                finder.sqlite_subquery(open);
+            } else if dialect != Dialect::Sqlite
+                && tokens
+                    .get(open + 1)
+                    .is_some_and(|next| next.is_any(&["SELECT", "WITH", "VALUES", "TABLE", "("]))
             {
-                finder.query(tokens::enclosed(&tokens, open), before.is_some_and(|word| word.is("ARRAY")));
+                finder.query(
+                    tokens::enclosed(tokens, open),
+                    before.is_some_and(|word| word.is_any(&["ARRAY", "JSON_ARRAY"])),
+                );
             }
             before.filter(Token::is_name).into_iter().for_each(|name| finder.call(name, open));
         }
-        finder.query(&tokens, top_order_matters);
-        finder.found
+        finder.query(tokens, top_order_matters);
+        finder.found.without_overlaps()
+    }
+
+    /// A splice inside text that another replaces would be lost.
+    fn without_overlaps(mut self) -> Self {
+        let needed = self.places.iter().flatten().flatten().collect_vec();
+        let hides =
+            |outer: &Splice| needed.iter().any(|inner| outer.start < inner.start && inner.start < outer.end);
+        self.is_hidden |= needed.iter().any(|own| hides(own)) || self.turns() > MOST_TURNS;
+        self.blurs.retain(|blur| !blur.iter().any(hides));
+        self
+    }
+
+    /// How many copies of the query it takes to reach every result.
+    pub fn turns(&self) -> usize {
+        self.places.iter().fold(1, |turns, place| (turns * place.len()).min(MOST_TURNS + 1))
+    }
+
+    pub fn edits_of(&self, mut turn: usize) -> Vec<Edit> {
+        let edit = |place: &Vec<Edit>| {
+            let own = turn % place.len();
+            turn /= place.len();
+            place[own].clone()
+        };
+        self.places.iter().map(edit).collect()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.edits.is_empty() && self.reversals.is_empty()
+        self.places.is_empty() && self.reversals.is_empty() && !self.follows_loading && !self.is_hidden
     }
 }
 
 struct Finder<'s> {
+    dialect: Dialect,
     sql: &'s str,
     tokens: &'s [Token<'s>],
     keeps_order: &'s dyn Fn(&str) -> bool,
-    /// The text of each place so far. The server takes equal windows and aggregates for one, so they get one key.
-    places: Vec<String>,
+    may_collate: bool,
+    /// Where the aggregates start whose rows come in an order that the query has set.
+    fed_in_order: Vec<usize>,
+    /// The text of each place so far. A server takes equal windows and aggregates for one, so they get one key.
+    texts: Vec<String>,
     found: Choices,
 }
 
 impl<'s> Finder<'s> {
     fn key(&mut self, place: &[Token<'_>]) -> String {
         let text = place.iter().map(|token| token.text.to_ascii_lowercase()).join(" ");
-        let number = self.places.iter().position(|known| *known == text).unwrap_or(self.places.len());
-        self.places.push(text);
+        let number = self.texts.iter().position(|known| *known == text).unwrap_or(self.texts.len());
+        self.texts.push(text);
         format!("{TIEBREAK}({number})")
     }
 
+    fn add(&mut self, edit: Edit) {
+        self.found.places.push(vec![edit]);
+    }
+
+    fn sqlite_subquery(&mut self, open: usize) {
+        let (body, before) = (tokens::enclosed(self.tokens, open), self.tokens[open.saturating_sub(1)]);
+        let (level, cte) = (Level::of_query(Dialect::Sqlite, body), feeds::cte_at(self.tokens, open));
+        // It cannot be wrapped for a key. Its order only shows under its own LIMIT.
+        if let Some(name) = cte.filter(|name| feeds::is_recursive(name, body)) {
+            self.found.is_hidden |= level.is_cut() && !feeds::is_counter(name, body);
+            return self.picks(&level, false);
+        }
+        let is_one_row = matches!(arms::of(body)[..], [only] if only.clause("FROM").is_empty() && only.tokens.first().is_some_and(|own| own.is("SELECT"))
+            || (only.clause("GROUP").is_empty() && only.is_grouped()));
+        let order_matters = match () {
+            _ if is_one_row || before.is_any(&["IN", "EXISTS"]) => false,
+            _ if cte.is_some() || before.is_any(&["FROM", "JOIN"]) => {
+                level.order.is_some() && !self.fed_in_order.is_empty()
+            }
+            // A scalar subquery gives its first row.
+            _ => true,
+        };
+        self.query(body, order_matters);
+    }
+
+    fn picks(&mut self, level: &Level<'s, 's>, shows_order: bool) {
+        let sort_keys = if shows_order && !level.is_compound { level.sort_keys() } else { Vec::new() };
+        for arm in arms::of(level.tokens) {
+            for pick in picks::of(self.sql, arm, &sort_keys, self.may_collate) {
+                match pick {
+                    Pick::Nothing => {}
+                    Pick::Among(edits) => self.found.places.push(edits),
+                    Pick::OutOfReach => self.found.follows_loading = true,
+                }
+            }
+        }
+    }
+
     fn query(&mut self, body: &'s [Token<'s>], order_matters: bool) {
-        let level = Level::of_query(Dialect::Postgres, body);
+        let level = Level::of_query(self.dialect, body);
         let keeps_ties = body[level.order_end..].iter().any(|token| token.is("TIES"));
         let shows_order = order_matters || (level.is_cut() && !keeps_ties);
         // WITH TIES would take our key for one of its own.
         self.found.is_inexact |= order_matters && keeps_ties;
+        let is_sqlite = self.dialect == Dialect::Sqlite;
+        if is_sqlite {
+            self.picks(&level, shows_order);
+        }
         let mut is_distinct = false;
-        let selects = tokens::outermost(body).filter(|(_, token)| token.is("SELECT")).map(|(at, _)| at);
+        let selects =
+            tokens::outermost(body).filter(|(_, token)| !is_sqlite && token.is("SELECT")).map(|(at, _)| at);
         for select in
             selects.filter(|&at| body.get(at + 1).is_some_and(|next| next.is("DISTINCT"))).collect_vec()
         {
@@ -97,16 +213,18 @@ impl<'s> Finder<'s> {
             return;
         }
         let mut edit = Vec::new();
-        if level.is_compound || is_distinct {
+        if level.is_compound || is_distinct || (is_sqlite && body[0].is("VALUES")) {
             edit = level.wrapped();
             edit.extend(level.sort_keys().into_iter().filter_map(|key| as_result(&level, key)));
+        } else if is_sqlite {
+            self.found.blurs.extend(variants::blur(&level, self.sql, self.may_collate));
         } else {
             let is_computed =
                 |key: &[Token<'_>]| key.iter().any(|token| token.is_any(&["*", "/", "-", "+", "sum", "avg"]));
             self.found.blurs.extend(level.blur(self.sql, &is_computed));
         }
         edit.push(level.append_keys(&self.key(body)));
-        self.found.edits.push(edit);
+        self.add(edit);
     }
 
     /// The sort keys must start with its own, which may be repeated without harm.
@@ -123,12 +241,12 @@ impl<'s> Finder<'s> {
                 edit.push(insert(end, format!(") AS picked ORDER BY {} ", self.key(body))));
                 self.found.is_inexact |= level.order.is_some();
             }
-            return self.found.edits.push(edit);
+            return self.add(edit);
         }
         let arm = &body[select..level.order.unwrap_or(level.order_end)];
         let end = tokens::outermost(arm).find(|(_, token)| token.is_any(&["UNION", "INTERSECT", "EXCEPT"]));
         let end = arm[end.map_or(arm.len(), |(at, _)| at) - 1].end();
-        self.found.edits.push(vec![insert(arm[0].start, "("), insert(end, format!(" ORDER BY {keys})"))]);
+        self.add(vec![insert(arm[0].start, "("), insert(end, format!(" ORDER BY {keys})"))]);
     }
 
     fn call(&mut self, name: Token<'_>, open: usize) {
@@ -145,11 +263,24 @@ impl<'s> Finder<'s> {
             && !name.is_any(&RANKING)
         {
             self.window(name, after + 1, keeps_order);
+        } else if name.names("mode") && is(after, "WITHIN") && is(after + 2, "(") {
+            // Of the values that are equally common it takes the first.
+            let Some(last) = tokens::enclosed(tokens, after + 2).last() else { return };
+            self.found.reversals.push(vec![match last.is_any(&["ASC", "DESC"]) {
+                true => Splice {
+                    start: last.start,
+                    end: last.end(),
+                    text: if last.is("ASC") { "DESC" } else { "ASC" }.to_owned(),
+                },
+                false => insert(last.end(), " DESC"),
+            }]);
         } else if keeps_order && !arguments.is_empty() && !is(after, "WITHIN") {
             let level = Level::new(arguments, &[]);
-            if !arguments[0].is("DISTINCT") {
+            if level.order.is_none() && self.fed_in_order.contains(&name.start) {
+                // The ties of its source have a key already.
+            } else if self.dialect == Dialect::Sqlite || !arguments[0].is("DISTINCT") {
                 let key = self.key(&tokens[open - 1..=open + arguments.len()]);
-                self.found.edits.push(vec![level.append_keys(&key)]);
+                self.add(vec![level.append_keys(&key)]);
             } else if let (None, Some(first)) =
                 (level.order, tokens::split_at_commas(&arguments[1..]).first())
             {
@@ -159,20 +290,37 @@ impl<'s> Finder<'s> {
         }
     }
 
-    /// The definition that the WINDOW clause after `at` gives to the name there.
-    fn named_window(&self, at: usize) -> Option<&'s [Token<'s>]> {
-        let (tokens, name) = (self.tokens, self.tokens[at].unquoted());
-        let defines =
-            |own: &[Token<'_>]| own[0].is_any(&["WINDOW", ","]) && own[1].names(&name) && own[2].is("AS");
-        let found = at + tokens[at..].windows(4).position(|own| defines(own) && own[3].is("("))?;
+    /// The definition that the WINDOW clause gives to a name that is used at `at`.
+    fn named_window(&self, name: &Token<'_>, at: usize) -> Option<&'s [Token<'s>]> {
+        let (tokens, name) = (self.tokens, name.unquoted());
+        let defines = |own: &[Token<'_>]| {
+            own[0].is_any(&["WINDOW", ","]) && own[1].names(&name) && own[2].is("AS") && own[3].is("(")
+        };
+        let mut places =
+            tokens.windows(4).positions(defines).filter(|&own| !arms::opens_query(tokens, own + 3));
+        // A sort key comes after the clause, and so does a definition that builds on another.
+        let found = places.clone().find(|&own| own > at).or_else(|| places.next_back())?;
         Some(tokens::enclosed(tokens, found + 3))
+    }
+
+    /// A window's own words, after those of the windows that it builds on.
+    fn whole_window(&self, own: &[Token<'s>], at: usize) -> Vec<Token<'s>> {
+        let mut whole = own.to_vec();
+        for _ in 0..MOST_TURNS {
+            let base = whole
+                .first()
+                .filter(|first| !first.is_any(&["PARTITION", "ORDER", "ROWS", "RANGE", "GROUPS"]));
+            let Some(inherited) = base.and_then(|name| self.named_window(name, at)) else { break };
+            whole.splice(..1, inherited.iter().copied());
+        }
+        whole
     }
 
     /// `at` is the token after OVER.
     fn window(&mut self, name: Token<'_>, at: usize, keeps_order: bool) {
         let is_named = !self.tokens[at].is("(");
-        let body = if is_named { self.named_window(at) } else { Some(tokens::enclosed(self.tokens, at)) };
-        let body = body.unwrap_or_default();
+        let own = if is_named { &self.tokens[at..=at] } else { tokens::enclosed(self.tokens, at) };
+        let body = &self.whole_window(own, at)[..];
         let level = Level::new(body, &["ROWS", "RANGE", "GROUPS"]);
         let frame = &body[level.order_end..];
         let is_whole = frame.iter().filter(|token| token.is("UNBOUNDED")).count() == 2;
@@ -181,41 +329,47 @@ impl<'s> Finder<'s> {
         if !(name.is_any(&POSITIONAL) || reads_order || (counts_rows && !is_whole)) {
             return;
         }
-        // A window that builds on another may get its order from there, and the server then refuses the edit.
         let is_unsorted = level.order.is_none() && frame.is_empty();
         let is_exact = name.is_any(&POSITIONAL)
             || (frame.is_empty() && (is_unsorted || name.is("first_value")))
             || ((counts_rows || is_whole) && !frame.iter().any(|token| token.is_any(&["TIES", "GROUP"])));
         self.found.is_inexact |= !is_exact;
-        let [head, tail] = [&body[..level.order_end], frame].map(|part| tokens::span(self.sql, part));
+        let [head, tail] = [&body[..level.order_end], frame].map(|part| written(self.sql, part));
         let words = if level.order.is_some() { "," } else { " ORDER BY" };
         let key = self.key(&body[..level.order_end]);
-        let tail = if is_unsorted { WHOLE_FRAME } else { tail };
-        let last = if is_named { at } else { (at + body.len() + 1).min(self.tokens.len() - 1) };
+        let tail = if is_unsorted { WHOLE_FRAME } else { &tail };
+        let last = if is_named { at } else { (at + own.len() + 1).min(self.tokens.len() - 1) };
         let text = format!("({head}{words} {key} {tail})");
         // An edit inside the old text would be lost.
         self.found.is_inexact |= body.iter().any(|token| token.is("SELECT"));
-        self.found.edits.push(vec![Splice {
-            start: self.tokens[at].start,
-            end: self.tokens[last].end(),
-            text,
-        }]);
+        self.add(vec![Splice { start: self.tokens[at].start, end: self.tokens[last].end(), text }]);
     }
+}
+
+/// Tokens from several places of a text, with a blank between those that did not touch.
+fn written(sql: &str, tokens: &[Token<'_>]) -> String {
+    tokens.chunk_by(|a, b| a.end() == b.start).map(|run| tokens::span(sql, run)).join(" ")
 }
 
 /// A sort key of a query that has become a subquery: the number of the result that it spells, or else its last name.
 fn as_result(level: &Level<'_, '_>, key: &[Token<'_>]) -> Option<Splice> {
-    let is_same =
-        |a: &Token<'_>, b: &Token<'_>| a.text == b.text || (a.kind == TokenKind::Word && a.is(b.text));
-    let spells =
-        |expr: &[Token<'_>]| expr.len() == key.len() && expr.iter().zip(key).all(|(a, b)| is_same(a, b));
-    let results = level.results();
+    let key = match key {
+        [sorted @ .., word, _] if word.is("COLLATE") => sorted,
+        _ => key,
+    };
+    let lists =
+        arms::of(level.tokens).into_iter().map(|arm| Level::new(arm.tokens, &[]).results()).collect_vec();
+    let position = |is_meant: &dyn Fn(&[Token<'_>], Option<&Token<'_>>) -> bool| {
+        lists.iter().find_map(|results| {
+            let mut counted =
+                results.iter().take_while(|(expr, _)| !expr.last().is_some_and(|last| last.is("*")));
+            counted.position(|(expr, alias)| is_meant(expr, *alias))
+        })
+    };
     // A bare name means a result's alias before it means a column.
-    let is_alias =
-        matches!(key, [name] if results.iter().any(|(_, alias)| alias.is_some_and(|own| is_same(own, name))));
-    let mut counted = results.iter().take_while(|(expr, _)| !expr.last().is_some_and(|last| last.is("*")));
-    let text = match (counted.position(|(expr, _)| spells(expr)), key) {
-        _ if is_alias || matches!(key, [only] if only.kind == TokenKind::Number) => return None,
+    let by_alias = position(&|_, alias| alias.is_some_and(|own| are_same(&[*own], key)));
+    let text = match (by_alias.or_else(|| position(&|expr, _| are_same(expr, key))), key) {
+        (_, [only]) if only.kind == TokenKind::Number => return None,
         (Some(at), _) => (at + 1).to_string(),
         (_, [_, dot, column]) if dot.is(".") => column.text.to_owned(),
         _ => return None,
@@ -229,8 +383,8 @@ mod tests {
     use crate::sql::query::level::apply;
 
     fn edited(sql: &str) -> String {
-        let choices = Choices::of(sql, false, &|name| name == "string_agg");
-        apply(sql, &choices.edits).replace(TIEBREAK, "tie").split_whitespace().join(" ")
+        let choices = Choices::in_postgres(sql, false, &|name| name == "string_agg");
+        apply(sql, &choices.edits_of(0)).replace(TIEBREAK, "tie").split_whitespace().join(" ")
     }
 
     #[test]
@@ -255,12 +409,38 @@ mod tests {
     }
 
     #[test]
+    fn sqlite_has_more_choices() {
+        let cases = [
+            ("SELECT (SELECT a FROM t)", "SELECT (SELECT a FROM t ORDER BY tie(0) )"),
+            ("SELECT a FROM t GROUP BY b", "SELECT a FROM t GROUP BY b HAVING typeof(min(tie())) <> ''"),
+            (
+                "SELECT group_concat(DISTINCT a) FROM t",
+                "SELECT group_concat(DISTINCT a ORDER BY tie(0) ) FROM t",
+            ),
+            ("SELECT t.b, count(*) FROM t GROUP BY b HAVING sum(a) > 1", ""),
+            ("SELECT 1 IN (SELECT a FROM t), (SELECT max(a) FROM t)", ""),
+            (
+                "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 3) SELECT group_concat(i) FROM n",
+                "",
+            ),
+        ];
+        for (sql, expected) in cases {
+            let choices = Choices::in_sqlite(sql, false, false);
+            let text = apply(sql, &choices.edits_of(0)).replace(TIEBREAK, "tie");
+            assert_eq!(
+                if choices.is_empty() { String::new() } else { text.split_whitespace().join(" ") },
+                expected
+            );
+        }
+    }
+
+    #[test]
     fn a_query_without_a_choice_has_none() {
         for sql in [
             "SELECT DISTINCT sum(a) OVER (ORDER BY b), (a + 1) FROM t ORDER BY 1",
             "SELECT a FROM t ORDER BY a FETCH FIRST 1 ROW WITH TIES",
         ] {
-            assert!(Choices::of(sql, false, &|_| false).is_empty(), "{sql}");
+            assert!(Choices::in_postgres(sql, false, &|_| false).is_empty(), "{sql}");
         }
     }
 }

@@ -122,7 +122,11 @@ fn familiar_operator(symbol: &str, left: &Expr, right: &Expr) -> Option<Expr> {
         "#>" | "#>>" => Some(at_path(left, members(right)?.into_iter())),
         "?" => Some(has_key(written(right)?)),
         "?|" | "?&" => Expr::all_of(members(right)?.into_iter().map(has_key)),
-        "@>" | "<@" | "&&" | "@@" | "^@" | "-|-" => Some(equal(left.clone(), right)),
+        // A list is held whole, or by one of its members.
+        "@>" | "<@" | "&&" | "@@" | "^@" | "-|-" => {
+            let parts = members(right).into_iter().flatten().map(text);
+            Expr::all_of([right.clone()].into_iter().chain(parts).map(|part| equal(left.clone(), &part)))
+        }
         _ if symbol.ends_with(" ANY") || symbol.ends_with(" ALL") => match (right, members(right)) {
             (Expr::Apply(Op::Array, elements), _) => {
                 Some(Expr::Apply(Op::InList, [std::slice::from_ref(left), elements].concat()))
@@ -157,9 +161,7 @@ fn familiar_call(call: &Call) -> Option<Expr> {
                 DATE_FIELDS.iter().fold(format, |format, (_, pattern, code)| format.replace(pattern, code));
             like("strftime", &[&text(coded), date])
         }
-        ("date_trunc" | "timezone", [_, date, ..])
-        | ("to_date" | "to_timestamp", [date, _])
-        | ("age", [date]) => like("datetime", &[date]),
+        ("date_trunc" | "timezone", [_, date, ..]) | ("age", [date]) => like("datetime", &[date]),
         ("age", [later, earlier]) => like("timediff", &[later, earlier]),
         ("left", [whole, length]) => like("substr", &[whole, &Expr::integer(1), length]),
         ("right", [whole, Expr::Literal(Value::Integer(length))]) => {

@@ -3,18 +3,21 @@
 //! The user's own text is what runs. Trees only guide the search and explain its findings, so a query
 //! that does not parse here is still checked.
 
+mod arms;
 pub mod choices;
 mod familiar;
+mod feeds;
 pub mod google;
 pub mod instruments;
 pub mod level;
 mod lower;
+pub mod mirrors;
 mod model;
 mod named_windows;
 mod operators;
+mod picks;
 mod print;
 mod resolve;
-pub mod rivals;
 pub mod tree;
 pub mod variants;
 mod walk;

@@ -68,6 +68,15 @@ fn a_live_database_lends_its_settings() {
 }
 
 #[test]
+fn a_live_row_may_be_older_than_its_check() {
+    let server = Server::start();
+    let database = server.load(&format!(
+        "{TABLE} INSERT INTO t (a) VALUES (-1); ALTER TABLE t ADD CHECK (a > 0) NOT VALID; {GRANTS}"
+    ));
+    Folder::new().check(&["--database", &server.url(&database)]).exits(0).says("Counterexample found");
+}
+
+#[test]
 fn a_login_that_fails_names_its_cause_and_never_the_password() {
     let (server, folder) = (Server::start(), Folder::new());
     let url = server.url(&server.load(&format!("{TABLE} {GRANTS}")));
@@ -104,6 +113,11 @@ fn what_is_missing_or_misplaced_gets_a_hint() {
     let folder = Folder::new();
     folder.write("s.sql", TABLE).write("pg.sql", "CREATE TYPE mood AS ENUM ('a'); CREATE TABLE t (a mood);");
     folder.check(&["--schema", "pg.sql"]).exits(2).says("--engine postgres");
+    folder
+        .write("a.dump", b"PGDMP\x01\x0f\xff")
+        .check(&[&["--schema", "a.dump"][..], &ENGINE].concat())
+        .exits(2)
+        .says("pg_restore");
     let cast = [
         "check",
         "--schema",

@@ -5,6 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::check::search::probes::Probes;
 use crate::data::calendar::Moment;
+use crate::data::schema::Kind;
 use crate::data::value::Value;
 use crate::sql::query::{Binary, Expr, Op, Slot};
 
@@ -19,12 +20,33 @@ const TURNS: [&str; 5] = [
     "2000-01-01 00:30:00",
 ];
 
+fn cast(type_name: &str, value: Value) -> Expr {
+    Expr::Apply(Op::Cast(type_name.to_owned()), vec![Expr::Literal(value)])
+}
+
+/// A moment as the text that a format reads.
+pub fn formatted(moment: &Value, format: &Expr, probes: &Probes<'_>) -> Option<Value> {
+    Moment::parse(moment.as_str()?)?;
+    probes.constant(&Expr::call("to_char", vec![cast("timestamp", moment.clone()), format.clone()]))
+}
+
 /// Which side of a sum or a difference is unknown, and what it must be, if the other is a moment or an interval.
 pub fn solve(op: Binary, sides: &[Expr], target: &Value, probes: &Probes<'_>) -> Option<(usize, Value)> {
     if !probes.dialect().has_time_types() {
         return None;
     }
-    let (known, value) = (0..2).find_map(|side| Some((side, probes.constant(&sides[side])?)))?;
+    let Some((known, value)) = (0..2).find_map(|side| Some((side, probes.constant(&sides[side])?))) else {
+        // Two columns lie that far apart if the earlier has its plainest value.
+        let interval = cast("interval", target.as_str().filter(|_| op == Binary::Subtract).map(Value::text)?);
+        return Some((
+            0,
+            probes.constant(&Expr::binary(
+                Binary::Add,
+                cast("timestamp", Kind::DateTime.plain(0)),
+                interval,
+            ))?,
+        ));
+    };
     let is_moment = |value: &Value| value.as_str().and_then(Moment::parse).is_some();
     let type_name = match (is_moment(target), is_moment(&value)) {
         (true, _) if value.as_f64().is_some() => "date",
@@ -33,10 +55,7 @@ pub fn solve(op: Binary, sides: &[Expr], target: &Value, probes: &Probes<'_>) ->
         (false, true) => "interval",
         (false, false) => return None,
     };
-    let (goal, other) = (
-        Expr::Apply(Op::Cast(type_name.to_owned()), vec![Expr::Literal(target.clone())]),
-        sides[known].clone(),
-    );
+    let (goal, other) = (cast(type_name, target.clone()), sides[known].clone());
     let solution = match (op, known) {
         (Binary::Add, _) => Expr::binary(Binary::Subtract, goal, other),
         (Binary::Subtract, 1) => Expr::binary(Binary::Add, goal, other),

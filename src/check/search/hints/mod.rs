@@ -25,7 +25,8 @@ const STEP_LIMIT: usize = 20_000;
 pub enum Usage {
     Number,
     Date,
-    Json,
+    /// A document, or a date in a format of its own. Plain text would make the query fail.
+    Structured,
 }
 
 #[derive(Default)]
@@ -146,7 +147,7 @@ impl Reader<'_> {
                 }
             }
             Expr::Apply(Op::Cast(name), operand) if name.to_ascii_uppercase().starts_with("JSON") => {
-                self.note_usage(&operand[0], Usage::Json);
+                self.note_usage(&operand[0], Usage::Structured);
             }
             Expr::Apply(Op::Cast(name), operand) if !self.probes.dialect().casts_to_text(name) => {
                 self.note_usage(&operand[0], Usage::Number);
@@ -191,7 +192,7 @@ impl Reader<'_> {
     }
 
     fn read_json(&mut self, expr: &Expr, document: &Expr) {
-        self.note_usage(document, Usage::Json);
+        self.note_usage(document, Usage::Structured);
         self.aim_all(expr, [Value::Integer(1), Value::text("a"), Value::Integer(2), Value::Null]);
     }
 
@@ -206,8 +207,12 @@ impl Reader<'_> {
                     .for_each(|date| self.note_usage(date, Usage::Date));
             }
             "json_extract" => self.read_json(expr, first),
+            "to_date" | "to_timestamp" if call.arguments.len() == 2 => {
+                self.note_usage(first, Usage::Structured);
+                self.aim_all(expr, ["2000-01-02", "2000-02-01", "2001-01-01"].map(Value::text));
+            }
             "json" | "json_valid" | "json_type" | "json_array_length" => {
-                self.note_usage(first, Usage::Json);
+                self.note_usage(first, Usage::Structured);
                 self.aim_all(first, ["[1]", "[]", "[1,2]", "{}", r#"{"a":1}"#].map(Value::text));
             }
             "instr" | "replace" | "trim" | "ltrim" | "rtrim" | "split_part" => {
@@ -229,7 +234,7 @@ impl Reader<'_> {
             "upper" | "lower" => self.aim_all(first, ["A", "a"].map(Value::text)),
             "round" | "floor" | "ceil" | "ceiling" | "abs" => {
                 self.note_usage(first, Usage::Number);
-                self.aim_all(first, [1.75, -1.25, 0.123_456_7].map(Value::Real));
+                self.aim_all(first, [1.75, -1.25, 0.123_456_7, 2.5].map(Value::Real));
             }
             "coalesce" | "ifnull" | "nullif" | "min" | "max" => {
                 call.arguments[1..].iter().for_each(|other| self.read_comparison(first, other));
@@ -326,6 +331,9 @@ impl Reader<'_> {
         match call.name.as_str() {
             name if DATE_FUNCTIONS.contains(&name) => self.aim_date(call, target),
             "json_extract" => self.aim_json(&call.arguments, target),
+            "to_date" | "to_timestamp" if call.arguments.len() == 2 => {
+                self.aim_all(first, clocks::formatted(target, &call.arguments[1], self.probes));
+            }
             "json_array_length" => {
                 let Some(array) = count.map(documents::array) else { return };
                 self.aim(first, &array);

@@ -47,6 +47,25 @@ impl Listing {
         family.iter().map(|own| self.create_one(own)).chain(indexes).join(";\n")
     }
 
+    /// The statements that drop the CHECKs which older rows may break, and those that add them again.
+    pub fn unproven_checks(&self) -> [Vec<String>; 2] {
+        let unproven = self
+            .constraints
+            .iter()
+            .filter(|own| own.kind == 'c' && own.is_own && own.sql.ends_with(" NOT VALID"));
+        let statements = |check: &Constraint| {
+            let table = self.relation(check.owner).map(|own| format!("ALTER TABLE {}", own.written));
+            let head =
+                table.or_else(|| Some(format!("ALTER DOMAIN {}", self.type_of(check.owner)?.written)))?;
+            let name = Dialect::Postgres.name(&check.name);
+            Some((
+                format!("{head} DROP CONSTRAINT {name}"),
+                format!("{head} ADD CONSTRAINT {name} {}", check.sql),
+            ))
+        };
+        unproven.filter_map(statements).unzip().into()
+    }
+
     fn create_one(&self, table: &Relation) -> String {
         let constraints = self.constraints_of(table.id).filter(|own| own.kind != 'f').map(constraint_sql);
         let columns = self.columns_of(table.id).iter().filter(|_| table.bound.is_none()).map(column_sql);

@@ -118,6 +118,7 @@ pub struct Function {
     pub name: String,
     pub is_aggregate: bool,
     pub is_volatile: bool,
+    pub returns_text: bool,
     /// Unless it is written in C.
     pub body: Option<String>,
     /// Unless it comes with the server or with something else.

@@ -207,7 +207,7 @@ impl Definitions {
             .relations
             .iter()
             .filter_map(|own| Some((own.id, create_view(own)?.replacen("CREATE", "CREATE OR REPLACE", 1))));
-        let functions = listing.functions.iter().filter(|own| own.body.as_deref().is_some_and(&reads_clock));
+        let functions = listing.functions.iter().filter(|own| own.body.is_some());
         let functions = functions.filter_map(|own| Some((own.id, own.sql.clone()?)));
         // Only a trigger can insert a row that leaves such a column to its default.
         let defaults = listing
@@ -225,7 +225,7 @@ impl Definitions {
                     ),
                 ))
             });
-        let reading = views.chain(defaults).filter(|(_, sql)| reads_clock(sql)).chain(functions);
+        let reading = views.chain(defaults).chain(functions).filter(|(_, sql)| reads_clock(sql));
         reading.filter(|(id, _)| !self.is_implied(*id)).into_group_map().into_iter().collect()
     }
 }

@@ -61,6 +61,7 @@ ORDER BY oid;
 
 -- functions
 SELECT oid::int8 AS id, proname AS name, prokind = 'a' AS is_aggregate, provolatile = 'v' AS is_volatile,
+    prorettype IN ('text'::regtype, 'varchar'::regtype) AS returns_text,
     CASE WHEN oid >= 16384 AND prolang > 13 THEN coalesce(pg_get_function_sqlbody(oid), prosrc) END AS body,
     CASE WHEN oid < 16384 OR EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype IN ('e', 'i')) THEN NULL
         WHEN prokind <> 'a' THEN pg_get_functiondef(oid)

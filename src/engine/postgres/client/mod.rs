@@ -16,4 +16,4 @@ pub use connection::{Connection, Listener};
 pub use errors::Fault;
 pub use flight::{Landing, Step};
 pub use login::connect;
-pub use values::{DATED_TYPES, FLOAT4};
+pub use values::{DATED_TYPES, FLOAT4, FLOAT8};

@@ -13,10 +13,11 @@ const INT8: Oid = 20;
 const INT2: Oid = 21;
 const INT4: Oid = 23;
 pub const FLOAT4: Oid = 700;
-const FLOAT8: Oid = 701;
+pub const FLOAT8: Oid = 701;
 const NUMERIC: Oid = 1700;
-/// `date`, `time`, `timestamp`, `timestamptz` and `timetz`.
-pub const DATED_TYPES: [Oid; 5] = [1082, 1083, 1114, 1184, 1266];
+/// Dates, times and timestamps, their arrays, their ranges and their multiranges.
+pub const DATED_TYPES: [Oid; 16] =
+    [1082, 1083, 1114, 1184, 1266, 1182, 1183, 1115, 1185, 1270, 3908, 3910, 3912, 4533, 4534, 4535];
 
 /// Numbers and truth values become numbers. Every other type stays text, and so does NaN.
 pub fn decode(type_id: Oid, bytes: &[u8]) -> Value {
