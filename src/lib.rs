@@ -50,6 +50,7 @@ pub use check::evidence::{
     Ties, Timing, Validity, replay,
 };
 pub use check::options::Options;
+pub use check::realism::{Need, Realism};
 pub use check::rules::Rules;
 pub use check::search::{OneSidedPredicate, SearchSummary, Side, Stop};
 pub use check::{Case, Database, check};

@@ -7,12 +7,13 @@ from ._checks import Checker, assert_no_counterexample, check, pipe_from_sql, pi
 from ._inputs import Options, Rules, Validator
 from ._jobs import roundtrip, suite
 from ._native import VERSION as __version__
-from ._reports import CaseReport, Replay, RoundTrip, Status, SuiteCase, SuiteReport, Validity
+from ._reports import CaseReport, Realism, Replay, RoundTrip, Status, SuiteCase, SuiteReport, Validity
 
 __all__ = [
     "CaseReport",
     "Checker",
     "Options",
+    "Realism",
     "Replay",
     "RoundTrip",
     "Rules",

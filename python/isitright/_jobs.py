@@ -69,6 +69,7 @@ def suite(
     database: PathLike | None = None,
     schema: PathLike | None = None,
     database_dir: PathLike | None = None,
+    rules_dir: PathLike | None = None,
     bank: PathLike | None = None,
     output_dir: PathLike | None = None,
     jobs: int | None = None,
@@ -87,6 +88,7 @@ def suite(
     listed = [predictions] if isinstance(predictions, str | os.PathLike) else predictions
     answers = None if listed is None else [path_of(file) for file in listed]
     job = {"listing": path_of(listing), "predictions": answers, "bank": bank and path_of(bank), "jobs": jobs}
+    job["rules_dir"] = rules_dir and path_of(rules_dir)
     place = place_of(database, schema, database_dir)
     parts = _run("run_suite", job, place, options, ray, shards)
     source = None if place == "none" else place.get("file", place.get("script_file"))
@@ -103,6 +105,7 @@ def roundtrip(
     database: PathLike | None = None,
     schema: PathLike | None = None,
     database_dir: PathLike | None = None,
+    rules_dir: PathLike | None = None,
     decompiler: str | None = None,
     transpiler: str | None = None,
     output_dir: PathLike | None = None,
@@ -116,6 +119,7 @@ def roundtrip(
     if place == "none":
         raise TypeError("give a database, a schema or a database_dir")
     job = {"listing": path_of(dataset), "decompiler": decompiler, "transpiler": transpiler, "jobs": jobs}
+    job["rules_dir"] = None if rules_dir is None else path_of(rules_dir)
     options.setdefault("ordering", "reference")
     parts = _run("run_roundtrip", job, place, options, ray, shards)
     records, folder, regressed = _native.write_roundtrip(parts, None if output_dir is None else path_of(output_dir))

@@ -36,6 +36,13 @@ class Validity(StrEnum):
     OBSERVED_ONLY = "OBSERVED_ONLY"
 
 
+class Realism(StrEnum):
+    """How likely a counterexample is to show on real data."""
+
+    ORDINARY = "ordinary"
+    EDGE_CASE = "edge_case"
+
+
 def decoded(value: dict[str, str]) -> Value:
     match value["kind"]:
         case "null":
@@ -157,6 +164,8 @@ class CaseReport(View):
     case_id: str
     headline: str
     status: Status
+    realism: Realism | None
+    needs: list[str]
     validity: Validity | None
     attribution: str
     question: str | None
@@ -165,6 +174,7 @@ class CaseReport(View):
     candidate_sql: str
     difference: Difference | None
     witness: list[Table]
+    empty_tables: list[str] | None
     reference_output: Rows | None
     candidate_output: Rows | None
     ties: Ties | None
@@ -206,6 +216,7 @@ class SuiteCase(CaseReport):
     difficulty: str | None
     outcome: str
     scores: dict[str, float] | None
+    refutations: dict[str, str | None] | None
     both_empty: bool
 
 
@@ -213,6 +224,7 @@ class SuiteSummary(View):
     cases: int
     statuses: dict[str, int]
     validities: dict[str, int]
+    realism: dict[str, int]
     hidden_by_supplied_rows: int
     systems: list[dict[str, Any]]
 

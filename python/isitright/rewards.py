@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, Unpack
 
 from . import _native
-from ._inputs import Options, PathLike, Place, native_rules, place_of, settings_of
+from ._inputs import Options, PathLike, Place, native_rules, path_of, place_of, settings_of
 
 __all__ = ["Reward", "compute_score", "extract_sql", "sql_reward"]
 
@@ -44,9 +44,14 @@ def extract_sql(completion: Completion) -> str | None:
 class Reward:
     """Call it as TRL does, or give its `compute_score` to verl.
 
-    `refuted` is what a query earns that matches on the supplied rows and differs on others. `unscored` is what verl,
-    which takes no `None`, gives every answer to a question whose gold or database is broken.
+    `refuted` is what a query earns that matches on the supplied rows and differs on others. `edge_case` takes its
+    place where no ordinary database is found to tell them apart. `unscored` is what verl, which takes no `None`, gives
+    every answer to a question whose gold or database is broken. `rules_dir` has the rules of each database.
     """
+
+    # A reward that was pickled by the first release has neither.
+    _edge_case: float | None = None
+    _rules_dir: str | None = None
 
     def __init__(
         self,
@@ -54,20 +59,24 @@ class Reward:
         *,
         schema: PathLike | None = None,
         database_dir: PathLike | None = None,
+        rules_dir: PathLike | None = None,
         refuted: float = 0.0,
+        edge_case: float | None = None,
         unscored: float = 0.5,
         **options: Unpack[Options],
     ) -> None:
         self.__name__ = "sql_reward"
         self._place, self._options = place_of(database, schema, database_dir), _DEFAULTS | options
         self._refuted, self._unscored = refuted, unscored
+        self._edge_case, self._rules_dir = edge_case, None if rules_dir is None else path_of(rules_dir)
         self._start()
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_process": None, "_grade": None}
 
     def _start(self) -> None:
-        grader, rules = _native.Grader(json.dumps(settings_of(self._options))), native_rules(self._options)
+        settings, rules = json.dumps(settings_of(self._options)), native_rules(self._options)
+        grader = _native.Grader(settings, self._edge_case not in (None, self._refuted), self._rules_dir)
         self._grade = lru_cache(_REMEMBERED)(lambda place, db_id, *queries: grader.grade(place, db_id, queries, rules))
         self._process = os.getpid()
 
@@ -93,7 +102,7 @@ class Reward:
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             warnings.warn(f"a question is not scored: {error}", RuntimeWarning, stacklevel=2)
             return None
-        return {"holds": 1.0, "refuted": self._refuted}.get(grade, 0.0)
+        return {"holds": 1.0, "refuted": self._refuted, "edge_case": self._edge_case or 0.0}.get(grade, 0.0)
 
     def __call__(
         self,

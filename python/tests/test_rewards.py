@@ -1,4 +1,5 @@
 import pickle
+import sqlite3
 
 import pytest
 from conftest import ENDLESS
@@ -30,6 +31,23 @@ def test_only_a_query_that_survives_earns_full_credit(shop):
     }
     assert {text: reward.score(text, GOLD) for text in expected} == expected
     assert pickle.loads(pickle.dumps(reward)).score(ROWS, GOLD) == 0.25
+
+
+def test_an_edge_case_has_its_own_credit_and_a_database_its_own_rules(tmp_path):
+    with sqlite3.connect(tmp_path / "pets.sqlite") as pets:
+        pets.executescript("CREATE TABLE pet (age INTEGER); INSERT INTO pet VALUES (1), (2)")
+    pets.close()
+    answers = ["SELECT count(age) FROM pet", "SELECT max(age) FROM pet"]
+
+    def scores(**settings):
+        reward = Reward(database_dir=tmp_path, refuted=0.25, **settings)
+        return [reward.score(answer, "SELECT count(*) FROM pet", db_id="pets") for answer in answers]
+
+    assert scores() == [0.25, 0.25]
+    assert scores(edge_case=0.75) == [0.75, 0.25]
+    (tmp_path / "rules/pets").mkdir(parents=True)
+    (tmp_path / "rules/pets/assertions.sql").write_text("SELECT * FROM pet WHERE age IS NULL")
+    assert scores(rules_dir=tmp_path / "rules") == [1.0, 0.25]
 
 
 @pytest.mark.parametrize("escape", ESCAPES)

@@ -6,6 +6,7 @@ use crate::check::evidence::{
     Validity,
 };
 use crate::check::oracle::{Grade, Oracle, Rigor};
+use crate::check::realism::{Needs, Realism};
 use crate::check::search::{Guide, Side};
 use crate::check::shrink::{self, Aim, Shown, Witness};
 use crate::data::state::State;
@@ -13,6 +14,7 @@ use crate::data::state::State;
 pub struct Finding {
     pub witness: Witness,
     fixture: Fixture,
+    needs: Needs,
 }
 
 impl Finding {
@@ -22,7 +24,13 @@ impl Finding {
         if aim == Aim::Difference(Grade::Tie) && witness.shown.grade() > Some(Grade::Tie) {
             witness = shrink::shrink(oracle, guide, &witness.state, Aim::Difference(Grade::Weak))?;
         }
-        Some(Self { fixture: Fixture::confirmed(oracle.problem, &witness)?, witness })
+        let needs = match (&witness.shown, &guide.norms) {
+            (Shown::Difference(outputs, firmness), Some(norms)) => {
+                norms.of_witness(&witness.at_rest, outputs, firmness)
+            }
+            _ => Needs::new(),
+        };
+        Some(Self { fixture: Fixture::confirmed(oracle.problem, &witness)?, witness, needs })
     }
 
     fn is_firm(&self) -> bool {
@@ -33,18 +41,22 @@ impl Finding {
         self.witness.rigor == Rigor::Full
     }
 
-    /// Whether there is nothing better to look for.
+    pub fn is_ordinary(&self) -> bool {
+        self.is_firm() && self.needs.is_empty()
+    }
+
+    /// Whether it settles that the queries differ.
     pub fn is_conclusive(&self) -> bool {
         self.is_firm() && self.is_valid()
     }
 
     /// Whether a valid witness with that aim would be no better.
     pub fn settles(&self, aim: Aim) -> bool {
-        self.rank() >= (false, aim != Aim::CandidateFailure, true)
+        self.rank() >= (false, aim != Aim::CandidateFailure, true, false)
     }
 
-    fn rank(&self) -> (bool, bool, bool) {
-        (self.is_firm(), self.witness.shown.grade().is_some(), self.is_valid())
+    fn rank(&self) -> (bool, bool, bool, bool) {
+        (self.is_firm(), self.witness.shown.grade().is_some(), self.is_valid(), self.is_ordinary())
     }
 
     pub fn better(earlier: Option<Self>, later: Option<Self>) -> Option<Self> {
@@ -67,15 +79,22 @@ impl Finding {
                 report.status =
                     if self.is_firm() { Status::CounterexampleFound } else { Status::TieDependent };
                 let kind = problem.comparison.kind(&outputs[0], &outputs[1]);
-                let cause = self
-                    .is_conclusive()
-                    .then(|| cause::diagnose(oracle, guide, &self.witness.state, outputs))
-                    .flatten();
-                let (summary, clause) = (
-                    evidence::difference_summary(kind, cause, outputs),
-                    cause::parting_clause(guide.model, kind, cause),
-                );
-                report.difference = Some(Difference { kind, summary, cause, clause });
+                let explanation = match self.is_conclusive() {
+                    true => cause::explain(oracle, guide, &self.witness.state, outputs),
+                    false => cause::unexplained(guide.model, kind),
+                };
+                let (cause, clause) = (explanation.cause, explanation.clause);
+                report.difference = Some(Difference {
+                    kind,
+                    summary: evidence::difference_summary(kind, cause, outputs),
+                    cause,
+                    clause,
+                });
+                if self.is_firm() {
+                    report.realism =
+                        Some(if self.needs.is_empty() { Realism::Ordinary } else { Realism::EdgeCase });
+                    report.needs = self.needs.iter().copied().collect();
+                }
                 report.ties = Some(Ties {
                     ambiguous: Side::BOTH
                         .into_iter()
@@ -90,6 +109,9 @@ impl Finding {
             Some(QueryOutput { columns: problem.queries[side].columns.clone(), rows })
         });
         report.minimization_complete = Some(self.witness.is_minimal);
+        let tables = std::iter::zip(&problem.scope.tables, &self.witness.at_rest.tables);
+        let empty = tables.filter(|(own, rows)| own.queried && own.table.takes_rows() && rows.is_empty());
+        report.empty_tables = empty.map(|(own, _)| own.table.name.clone()).collect();
         report.witness = self.fixture.tables;
         report.fixture = Some(FIXTURE_FILE.to_owned());
         report.fixture_sql = Some(self.fixture.sql);

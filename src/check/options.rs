@@ -29,7 +29,10 @@ const DEFAULT_SECONDS: f64 = if cfg!(debug_assertions) { 60.0 } else { 6.0 };
 pub struct Options {
     pub(crate) seed: u64,
     pub(crate) max_states: usize,
-    pub(crate) ordering: Ordering,
+    /// Without it, an audit goes by the reference and all else by `auto`.
+    #[serde(serialize_with = "as_applied")]
+    #[schemars(with = "Ordering")]
+    pub(crate) ordering: Option<Ordering>,
     pub(crate) tolerance: Option<f64>,
     pub(crate) any_column_order: bool,
     pub(crate) compare: Compare,
@@ -54,6 +57,13 @@ pub struct Options {
     pub(crate) server: Option<Secret>,
 }
 
+fn as_applied<S: serde::Serializer>(
+    ordering: &Option<Ordering>,
+    out: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    ordering.unwrap_or_default().serialize(out)
+}
+
 /// Text that may hold a password.
 #[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
 pub struct Secret(pub String);
@@ -69,7 +79,7 @@ impl Default for Options {
         Self {
             seed: 0,
             max_states: DEFAULT_MAX_STATES,
-            ordering: Ordering::Auto,
+            ordering: None,
             tolerance: None,
             any_column_order: false,
             compare: Compare::Strict,
@@ -107,7 +117,7 @@ impl Options {
 
     /// When the order of rows is compared.
     pub fn ordering(self, ordering: Ordering) -> Self {
-        Self { ordering, ..self }
+        Self { ordering: Some(ordering), ..self }
     }
 
     /// Lets reals differ by this much, relatively or absolutely.
@@ -186,6 +196,14 @@ impl Options {
     pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.settings.insert(name.into(), value.into());
         self
+    }
+
+    /// An answer to a question may be sorted though the question does not ask for it. Spider has its own test of that.
+    pub(crate) fn for_an_audit(self) -> Self {
+        Self {
+            ordering: self.ordering.or((self.compare != Compare::Spider).then_some(Ordering::Reference)),
+            ..self
+        }
     }
 
     pub(crate) fn setup(&self) -> Setup {
@@ -272,14 +290,14 @@ impl Options {
 
     /// `sorted` is whether each query has a top-level ORDER BY.
     pub(crate) fn comparison(&self, reference: &str, sorted: [bool; 2]) -> Comparison {
-        let tolerance = self.tolerance.unwrap_or(0.0);
+        let (tolerance, ordering) = (self.tolerance.unwrap_or(0.0), self.ordering.unwrap_or_default());
         Comparison {
-            ordering: self.ordering,
+            ordering,
             order_compared: self
                 .compare
                 .compares_order(reference)
-                .filter(|_| self.ordering == Ordering::Auto)
-                .unwrap_or(self.ordering.compares_order(sorted))
+                .filter(|_| ordering == Ordering::Auto)
+                .unwrap_or(ordering.compares_order(sorted))
                 && self.compare != Compare::Bird,
             rule: self.compare,
             relative_tolerance: tolerance.max(RELATIVE_TOLERANCE),

@@ -43,6 +43,8 @@ pub fn blank_report(source: Option<&Source>, case: &Case, options: &Options) -> 
         case_id: case.id.clone(),
         headline: String::new(),
         status: Status::Inconclusive,
+        realism: None,
+        needs: Vec::new(),
         validity: None,
         attribution: Attribution::Undetermined,
         question: case.question.clone(),
@@ -51,6 +53,7 @@ pub fn blank_report(source: Option<&Source>, case: &Case, options: &Options) -> 
         candidate_sql: case.queries[1].clone(),
         difference: None,
         witness: Vec::new(),
+        empty_tables: Vec::new(),
         reference_output: None,
         candidate_output: None,
         ties: None,
@@ -135,6 +138,7 @@ pub fn problem<'a>(
         table_names,
         limits,
         candidate_must_finish: false,
+        seeks_ordinary: true,
     }))
 }
 
@@ -190,6 +194,7 @@ pub fn whole_database<'a>(source: &'a Source, rules: &'a Rules, options: &Option
         table_names: shown_to_rules(source, rules),
         limits: options.limits()?.for_many_runs(),
         candidate_must_finish: false,
+        seeks_ordinary: true,
     })
 }
 

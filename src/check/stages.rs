@@ -4,6 +4,8 @@ use std::time::Instant;
 
 use super::case::{Case, Database};
 use super::finding::Finding;
+use super::ordinary::Ordinary;
+use super::realism::Realism;
 use super::setup;
 use super::supplied::{self, Supplied};
 use crate::check::evidence::{self, CaseReport, QueryError, Status, Timing};
@@ -11,6 +13,7 @@ use crate::check::options::Options;
 use crate::check::oracle::{Grade, Oracle, Problem, Rigor};
 use crate::check::search::{Guide, SIZE_LIMIT, Search, Side, Stop};
 use crate::check::shrink::Aim;
+use crate::data::state::State;
 use crate::engine::{Category, Denied};
 use crate::sql::query::{Model, Part};
 use crate::support::error::Result;
@@ -35,6 +38,8 @@ pub struct Workings {
     pub supplied: Option<supplied::Results>,
     /// For each query, the clauses that the other lacks.
     pub parting: [Vec<Part>; 2],
+    /// Whether the finding is an edge case only as far as a search that was cut short could tell.
+    pub may_be_ordinary: bool,
 }
 
 pub fn examine(database: &Database, case: &Case, options: &Options) -> Result<(CaseReport, Workings)> {
@@ -88,31 +93,47 @@ pub fn investigate(
         search.start_with(&mut oracle, bank.iter().map(|state| problem.scope.project(&state.tables)));
     }
 
+    let ordinary = Ordinary::new(&guide, &supplied.samples, options);
+    let establish = |oracle: &mut Oracle<'_>, state: &State, aim: Aim| {
+        let guide = ordinary.guide(oracle);
+        Finding::establish(oracle, guide, state, aim)
+    };
+    let among_supplied = |oracle: &mut Oracle<'_>, search: &Search<'_>| {
+        let (rows, guide) = (supplied.telling_rows(problem)?, ordinary.guide(oracle));
+        let found = supplied.finding(oracle, guide, &rows)?;
+        let is_edge_case = found.is_conclusive() && !found.is_ordinary();
+        is_edge_case.then(|| ordinary.seek(oracle, search, &found.witness.state)).flatten().or(Some(found))
+    };
+
     // Many supplied rows take longer to shrink than a generated witness takes to find.
-    let mut best = supplied.is_small().then(|| supplied.finding(&mut oracle, &guide)).flatten();
+    let mut best = supplied.is_small().then(|| among_supplied(&mut oracle, &search)).flatten();
     for _ in 0..CLOSER_LOOKS {
         if best.as_ref().is_some_and(Finding::is_conclusive) {
             break;
         }
         let Some(state) = search.next_difference(&mut oracle) else { break };
+        let found = ordinary.seek(&mut oracle, &search, &state);
         best = Finding::better(
             best,
-            Finding::establish(&mut oracle, &guide, &state, Aim::Difference(Grade::Weak)),
+            found.or_else(|| establish(&mut oracle, &state, Aim::Difference(Grade::Weak))),
         );
         search.note_tie(&state);
     }
-    if !supplied.is_small() && !best.as_ref().is_some_and(Finding::is_conclusive) {
-        best = Finding::better(best, supplied.finding(&mut oracle, &guide));
+    // The user's own rows are ordinary, unless the queries tie or find nothing there.
+    let is_settled = |best: &Finding| best.is_conclusive() && (best.is_ordinary() || !problem.seeks_ordinary);
+    if !supplied.is_small() && !best.as_ref().is_some_and(is_settled) {
+        best = Finding::better(best, among_supplied(&mut oracle, &search));
     }
     for (state, aim) in
         [(&search.tie, Aim::Difference(Grade::Tie)), (&search.candidate_failure, Aim::CandidateFailure)]
     {
         if let Some(state) = state.as_ref().filter(|_| !best.as_ref().is_some_and(|best| best.settles(aim))) {
-            best = Finding::better(best, Finding::establish(&mut oracle, &guide, state, aim));
+            best = Finding::better(best, establish(&mut oracle, state, aim));
         }
     }
 
     report.search = search.summary(best.as_ref().is_some_and(Finding::is_conclusive));
+    ordinary.count_in(&mut report.search);
     match best {
         Some(finding) => finding.record(&mut oracle, &guide, report),
         None => record_no_finding(&mut oracle, &supplied, &search, report),
@@ -120,7 +141,13 @@ pub fn investigate(
     if report.status != Status::CounterexampleFound {
         report.warnings.extend(gaps(&model, report.search.stopped));
     }
+    let may_be_ordinary = report.realism == Some(Realism::EdgeCase) && ordinary.was_cut_short();
+    report
+        .warnings
+        .extend(may_be_ordinary.then(|| "a limit cut the search for an ordinary witness short".to_owned()));
+    drop(ordinary);
     Workings {
+        may_be_ordinary,
         supplied: supplied.results,
         parting: [0, 1].map(|side| model.parting_parts(side).cloned().collect()),
     }

@@ -3,6 +3,7 @@
 use rand::SeedableRng;
 
 use super::finding::Finding;
+use super::samples::Samples;
 use super::setup::unless_storage;
 use crate::check::evidence::{OriginalState, counted};
 use crate::check::oracle::{self, Grade, Oracle, Problem, Rigor, Verdict};
@@ -14,8 +15,6 @@ use crate::engine::{Category, Failure, Slices, Vetted};
 use crate::sql::query::variants;
 use crate::support::error::Result;
 
-/// How many of each table's first rows lend their values to the search.
-const SAMPLE_ROWS: usize = 16;
 /// Up to this many rows are shrunk as they are. More are first narrowed down inside the source.
 const SMALL_ROWS: usize = 300;
 /// A difference that needs more rows than this gets no witness.
@@ -25,7 +24,7 @@ const NARROWING_RUNS: usize = 200;
 pub type Results = [std::result::Result<Output, Failure>; 2];
 
 pub struct Supplied {
-    pub samples: State,
+    pub samples: Samples,
     pub warnings: Vec<String>,
     /// `None` if the queried tables have no rows.
     pub results: Option<Results>,
@@ -71,16 +70,13 @@ pub fn aim_of(problem: &Problem<'_>, results: &Results) -> Option<Aim> {
 impl Supplied {
     /// Only the values that guide the search.
     pub fn sampled(problem: &Problem<'_>) -> Result<Self> {
-        let (source, scope) = (problem.source, &problem.scope);
-        let mut supplied =
-            Self { samples: State::default(), warnings: Vec::new(), results: None, aim: None, whole: None };
-        for table in &scope.tables {
-            supplied
-                .samples
-                .tables
-                .push(unless_storage(source, source.first_rows(table, SAMPLE_ROWS))?.unwrap_or_default());
-        }
-        Ok(supplied)
+        Ok(Self {
+            samples: Samples::read(problem)?,
+            warnings: Vec::new(),
+            results: None,
+            aim: None,
+            whole: None,
+        })
     }
 
     pub fn read(problem: &Problem<'_>) -> Result<Self> {
@@ -88,7 +84,7 @@ impl Supplied {
         if !scope
             .tables
             .iter()
-            .zip(&supplied.samples.tables)
+            .zip(&supplied.samples.rows.tables)
             .any(|(table, rows)| table.queried && !rows.is_empty())
         {
             return Ok(supplied);
@@ -146,10 +142,15 @@ impl Supplied {
         !output.is_empty() && !matches!(idle, Verdict::Same([idle, _]) if idle == *output)
     }
 
-    /// The best witness among the rows: a valid one if possible, else one as it was observed.
-    pub fn finding(&self, oracle: &mut Oracle<'_>, guide: &Guide<'_>) -> Option<Finding> {
+    /// Rows on which the queries differ, or only the candidate fails.
+    pub fn telling_rows(&self, problem: &Problem<'_>) -> Option<State> {
+        let aim = self.aim?;
+        self.whole.clone().or_else(|| narrowed(problem, aim))
+    }
+
+    /// The best witness among those rows: a valid one if possible, else one as it was observed.
+    pub fn finding(&self, oracle: &mut Oracle<'_>, guide: &Guide<'_>, rows: &State) -> Option<Finding> {
         let (problem, aim) = (oracle.problem, self.aim?);
-        let rows = self.whole.clone().or_else(|| narrowed(problem, aim))?;
         let mut parented = rows.clone();
         problem.scope.drop_orphans(&mut parented);
         let establish = |oracle: &mut Oracle<'_>, state: &State| {
@@ -158,7 +159,7 @@ impl Supplied {
             firm.flatten().or_else(|| Finding::establish(oracle, guide, state, aim))
         };
         let mut best = establish(oracle, &parented);
-        for (rigor, state) in [(Rigor::SchemaOnly, &parented), (Rigor::AsObserved, &rows)] {
+        for (rigor, state) in [(Rigor::SchemaOnly, &parented), (Rigor::AsObserved, rows)] {
             if best.as_ref().is_some_and(Finding::is_conclusive) {
                 break;
             }

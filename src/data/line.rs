@@ -2,7 +2,8 @@
 
 use jiff::Unit;
 
-use crate::data::calendar::{self, Moment};
+use crate::data::calendar;
+use crate::data::timestamp::Timestamp;
 use crate::data::value::Value;
 
 const SECONDS_A_DAY: f64 = 86_400.0;
@@ -11,7 +12,7 @@ const SECONDS_A_DAY: f64 = 86_400.0;
 pub fn position(value: &Value) -> Option<f64> {
     let Some(text) = value.as_str() else { return value.as_f64() };
     let seconds = |time: jiff::civil::Time| time.duration_since(jiff::civil::Time::MIN).as_secs_f64();
-    if let Some(moment) = Moment::parse(text) {
+    if let Some(Timestamp { moment, .. }) = Timestamp::parse(text) {
         let midnight = moment.date.duration_since(jiff::civil::Date::ZERO).as_secs_f64();
         return Some((midnight + moment.time.map_or(0.0, seconds)) / SECONDS_A_DAY);
     }
@@ -38,8 +39,8 @@ fn tidy(number: f64) -> f64 {
 }
 
 fn moved_text(text: &str, by: f64) -> Option<String> {
-    if let Some(moment) = Moment::parse(text) {
-        let shifted = match moment.time {
+    if let Some(moment) = Timestamp::parse(text) {
+        let shifted = match moment.moment.time {
             Some(_) => moment.shifted(Unit::Second, (by * SECONDS_A_DAY).round() as i64),
             None => moment.shifted(Unit::Day, by.round() as i64),
         };

@@ -10,6 +10,8 @@ use crate::support::worker;
 const MEGABYTE: f64 = (1 << 20) as f64;
 /// The search stops at this share of the time, which leaves the rest to confirm what it has found.
 const SEARCHING_SHARE: f64 = 0.75;
+/// The search for a better witness stops at this share, which leaves time to shrink the first.
+const IMPROVING_SHARE: f64 = 0.5;
 const CHORE_TIME: Duration = Duration::from_secs(120);
 const CHORE_BYTES: usize = 1 << 30;
 
@@ -128,6 +130,11 @@ impl Limits {
 
     pub fn admit_query(&self, text: &str) -> Result<(), Failure> {
         if text.len() > self.query_bytes { Err(self.failure(Limit::QueryBytes)) } else { Ok(()) }
+    }
+
+    /// Whether the time is up for work that only improves on what has been found.
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_past(IMPROVING_SHARE)
     }
 
     pub fn is_overdue(&self) -> bool {

@@ -1,6 +1,10 @@
 //! Opens the user's database on the engine that was chosen, and reads it in the ways that suit every engine.
 
+use std::cell::RefCell;
 use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::failure::Failure;
 use super::kind::{EngineKind, Setup};
@@ -8,18 +12,27 @@ use super::limits::Limits;
 use super::postgres::{self, Postgres};
 use super::sqlite::{self, Sqlite};
 use super::{Engine, Outcome};
+use crate::data::habits::{Habits, LEAST_UNREPEATED};
 use crate::data::schema::{Scope, ScopedTable};
 use crate::data::state::{Row, State};
 use crate::data::value::Value;
+use crate::sql::tokens;
 use crate::support::error::{self, Error};
 
-pub struct Source(Box<dyn Engine>);
+/// A column's habits are learned from this many of its values.
+const HABIT_ROWS: usize = 2000;
+
+pub struct Source {
+    engine: Box<dyn Engine>,
+    /// By the name of the table and the position of the column.
+    habits: RefCell<FxHashMap<(String, usize), Arc<Habits>>>,
+}
 
 impl std::ops::Deref for Source {
     type Target = dyn Engine;
 
     fn deref(&self) -> &Self::Target {
-        &*self.0
+        &*self.engine
     }
 }
 
@@ -49,18 +62,22 @@ impl Setup {
 }
 
 impl Source {
+    fn of(engine: Box<dyn Engine>) -> Self {
+        Self { engine, habits: RefCell::default() }
+    }
+
     /// A SQLite file, or the URL of a live database.
     pub fn open(place: &Path, setup: &Setup, limits: Limits) -> error::Result<Self> {
         let text = place.to_string_lossy();
         match (EngineKind::of_url(&text), text.split_once("://"), setup.kind) {
-            (Some(_), ..) => Ok(Self(Box::new(Postgres::from_live(&text, setup, limits)?))),
+            (Some(_), ..) => Ok(Self::of(Box::new(Postgres::from_live(&text, setup, limits)?))),
             // The rest of it may hold a password.
             (_, Some((scheme, _)), _) if !place.exists() => Err(Error::input(
                 "the database",
                 format!("a URL must start with postgres://, and not with {scheme}://"),
             )),
             (.., EngineKind::Sqlite) => {
-                setup.for_sqlite().and_then(|()| Ok(Self(Box::new(Sqlite::open(place, limits)?))))
+                setup.for_sqlite().and_then(|()| Ok(Self::of(Box::new(Sqlite::open(place, limits)?))))
             }
             (.., kind) => {
                 let cause =
@@ -71,7 +88,7 @@ impl Source {
     }
 
     pub fn from_script(name: &str, script: &str, setup: &Setup, limits: Limits) -> error::Result<Self> {
-        Ok(Self(match setup.kind {
+        Ok(Self::of(match setup.kind {
             EngineKind::Sqlite => {
                 setup.for_sqlite()?;
                 Box::new(Sqlite::from_script(name, script, limits)?)
@@ -122,6 +139,46 @@ impl Source {
         }
         let all = self.dialect().select_all(&table.table, table.names());
         Ok(table.rows_in(&self.query(&format!("{all} LIMIT {limit}"))?))
+    }
+
+    /// Those of each active column. `first_rows` are some of the table's, or all if they are fewer than `asked`.
+    pub fn habits(
+        &self,
+        table: &ScopedTable,
+        first_rows: &[Row],
+        asked: usize,
+    ) -> Result<Vec<Arc<Habits>>, Failure> {
+        let (mut known, mut more_rows) = (self.habits.borrow_mut(), None);
+        let mut of_column = |column: usize| {
+            if first_rows.len() < asked {
+                return Ok(Arc::new(self.learn(table, column, first_rows)?));
+            }
+            let key = (table.table.name.clone(), table.active[column]);
+            if !known.contains_key(&key) {
+                let rows = more_rows.take().map_or_else(|| self.first_rows(table, HABIT_ROWS), Ok)?;
+                known.insert(key.clone(), Arc::new(self.learn(table, column, more_rows.insert(rows))?));
+            }
+            Ok(known[&key].clone())
+        };
+        (0..table.active.len()).map(&mut of_column).collect()
+    }
+
+    fn learn(&self, table: &ScopedTable, at: usize, rows: &[Row]) -> Result<Habits, Failure> {
+        let column = table.column(at);
+        let mut values: Vec<Value> =
+            rows.iter().map(|row| &row[at]).filter(|own| !own.is_null()).cloned().collect();
+        let mut has_null = values.len() < rows.len();
+        let those = |test: &str, limit: usize| {
+            let all = self.dialect().select_all(&table.table, [column.name.as_str()]);
+            self.query(&format!("{all} WHERE t.{} {test} LIMIT {limit}", tokens::quote(&column.name)))
+        };
+        // The first rows of a large table may have no NULL, or little else.
+        if rows.len() == HABIT_ROWS && values.len() < LEAST_UNREPEATED {
+            values = those("IS NOT NULL", HABIT_ROWS)?.values;
+        } else if rows.len() == HABIT_ROWS && column.nullable && !has_null {
+            has_null = those("IS NULL", 1).is_ok_and(|found| !found.is_empty());
+        }
+        Ok(Habits::of(column, &values, has_null))
     }
 
     /// The supplied rows of a scope, if there are no more than `limit`.

@@ -10,7 +10,7 @@ use crate::jobs::suite::SuiteCase;
 
 type Cell = fn(&SuiteCase) -> Option<String>;
 
-const COLUMNS: [(&str, Cell); 18] = [
+const COLUMNS: [(&str, Cell); 23] = [
     ("case_id", |case| Some(case.case_id.clone())),
     ("system", |case| case.system.clone()),
     ("db_id", |case| case.db_id.clone()),
@@ -24,11 +24,16 @@ const COLUMNS: [(&str, Cell); 18] = [
     ("bird", |case| Some(case.scores?.bird.to_string())),
     ("bird_soft_f1", |case| Some(case.scores?.bird_soft_f1.to_string())),
     ("in_baseline", |case| Some(case.in_baseline?.to_string())),
-    ("summary", |case| Some(notes::gist(case).to_owned())),
+    ("summary", |case| Some(notes::gist(case))),
     ("question", |case| case.question.clone()),
     ("reference_sql", |case| Some(case.reference_sql.clone())),
     ("candidate_sql", |case| Some(case.candidate_sql.clone())),
     ("fixture", |case| case.fixture.clone()),
+    ("realism", |case| Some(case.realism?.to_string())),
+    ("needs", |case| Some(case.needs.iter().join(" "))),
+    ("spider_refutation", |case| Some(case.refutation("spider")?.to_string())),
+    ("spider_keep_distinct_refutation", |case| Some(case.refutation("spider_keep_distinct")?.to_string())),
+    ("bird_refutation", |case| Some(case.refutation("bird")?.to_string())),
 ];
 
 /// A spreadsheet would take such a cell for a formula. The apostrophe is its own mark for text.

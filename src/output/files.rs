@@ -9,6 +9,7 @@ use super::CASE_JSON;
 use super::journal::JOURNAL;
 use super::{Whole, exports, html, markdown, to_json, write_json};
 use crate::check::evidence::{CASES_FOLDER, CaseReport, FIXTURE_FILE};
+use crate::jobs::dataset::RULE_FILES;
 use crate::jobs::lint::{LintReport, WITNESSES_FOLDER};
 use crate::jobs::mine::Mined;
 use crate::jobs::suite::{SUITE_JSON, SuiteReport};
@@ -110,7 +111,7 @@ impl LintReport {
 impl Mined {
     /// Returns the two files. Those that are there may have been reviewed, so they stay unless `replaces`.
     pub fn write_to(&self, folder: &Path, source: Option<&Path>, replaces: bool) -> Result<[PathBuf; 2]> {
-        let files = ["constraints.json", "assertions.sql"].map(|name| folder.join(name));
+        let files = RULE_FILES.map(|name| folder.join(name));
         let (texts, _claim) = ([to_json(&self.constraints)?, self.assertions.clone()], claim(folder)?);
         for (file, text) in files.iter().zip(&texts) {
             check_file_destination(file, source.into_iter())?;

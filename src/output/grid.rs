@@ -4,8 +4,27 @@ use crate::check::evidence::{CaseReport, counted};
 use crate::check::search::Side;
 use crate::data::value::{self, Value};
 
-const ROWS_SHOWN: usize = 12;
-const CELL_WIDTH: usize = 60;
+/// How much of a table is shown.
+#[derive(Clone, Copy)]
+pub struct Room {
+    rows: usize,
+    /// In the characters of one cell.
+    width: usize,
+}
+
+impl Room {
+    const TEXT: Self = Self { rows: 12, width: 60 };
+    /// A page can wrap a long cell and scroll a long table.
+    pub const PAGE: Self = Self { rows: 50, width: usize::MAX };
+
+    fn cell(self, text: &str) -> String {
+        let text = value::printable(text);
+        match text.char_indices().nth(self.width) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text,
+        }
+    }
+}
 
 pub struct Grid {
     pub title: String,
@@ -18,14 +37,6 @@ pub struct Grid {
     pub rest: Option<String>,
     /// A sentence to go under it.
     pub note: Option<String>,
-}
-
-fn cell(text: &str) -> String {
-    let text = value::printable(text);
-    match text.char_indices().nth(CELL_WIDTH) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
 }
 
 impl Grid {
@@ -50,23 +61,24 @@ impl Grid {
         columns: &[String],
         rows: &[Vec<Value>],
         differing: &[bool],
+        room: Room,
     ) -> Self {
         let differs = |at: usize| differing.get(at) == Some(&true);
         // Rows that differ are the last to be left out.
         let mut shown: Vec<usize> = (0..rows.len()).collect();
         shown.sort_by_key(|&at| !differs(at));
-        shown.truncate(ROWS_SHOWN);
+        shown.truncate(room.rows);
         shown.sort_unstable();
         Self {
             title,
             side,
             note: None,
-            header: columns.iter().map(|name| cell(name)).collect(),
+            header: columns.iter().map(|name| room.cell(name)).collect(),
             rest: (rows.len() > shown.len())
                 .then(|| format!("and {}", counted(rows.len() - shown.len(), "more row"))),
             rows: shown
                 .into_iter()
-                .map(|at| (differs(at), rows[at].iter().map(|value| cell(&value.to_string())).collect()))
+                .map(|at| (differs(at), rows[at].iter().map(|value| room.cell(&value.to_string())).collect()))
                 .collect(),
         }
     }
@@ -74,6 +86,10 @@ impl Grid {
 
 /// Each table of the witness, then each output.
 pub fn of(report: &CaseReport) -> Vec<Grid> {
+    within(report, Room::TEXT)
+}
+
+pub fn within(report: &CaseReport, room: Room) -> Vec<Grid> {
     let outputs = [&report.reference_output, &report.candidate_output];
     let differing = match outputs {
         [Some(reference), Some(candidate)] => {
@@ -83,17 +99,22 @@ pub fn of(report: &CaseReport) -> Vec<Grid> {
     };
     let tables = report.witness.iter().map(|table| {
         Grid::new(
-            format!("{}: {}", cell(&table.name), counted(table.rows.len(), "row")),
+            format!("{}: {}", room.cell(&table.name), counted(table.rows.len(), "row")),
             None,
             &table.columns,
             &table.rows,
             &[],
+            room,
         )
     });
     let outputs = Side::BOTH.into_iter().zip(outputs).filter_map(|(side, output)| {
         let output = output.as_ref()?;
         let title = format!("The {side} returns {}", counted(output.rows.len(), "row"));
-        Some(Grid::new(title, Some(side), &output.columns, &output.rows, &differing[side as usize]))
+        Some(Grid::new(title, Some(side), &output.columns, &output.rows, &differing[side as usize], room))
     });
-    tables.chain(outputs).collect()
+    let empty = report
+        .empty_tables
+        .iter()
+        .map(|name| Grid::of_text(format!("{}: no rows", room.cell(name)), &[], []));
+    tables.chain(empty).chain(outputs).collect()
 }

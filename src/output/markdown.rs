@@ -99,8 +99,9 @@ pub fn write_suite(report: &SuiteReport, out: &mut dyn std::io::Write) -> std::i
         format!("**{}**\n", notes::suite_headline(report)),
         table_head(&["Status", "Cases"]) + &counts.collect::<String>(),
     ];
-    blocks.push("## Scores\n".to_owned());
-    blocks.extend(tables::of(report, usize::MAX).iter().map(table));
+    let scores = tables::of(report, usize::MAX).iter().map(table).join("\n");
+    let scores = format!("## Scores\n\n{}\n\n{scores}", tables::MEANING);
+    blocks.extend(report.is_audit().then(|| scores.clone()));
     blocks.extend(list(
         "Lines that could not be checked",
         report.bad_lines.iter().map(|bad| format!("Line {}: {}", bad.line, bad.message)),
@@ -113,12 +114,12 @@ pub fn write_suite(report: &SuiteReport, out: &mut dyn std::io::Write) -> std::i
             None => id,
         };
         let validity = case.validity.iter().map(|validity| format!("`{validity}`")).join("");
-        table_row([name, format!("`{}`", case.status), validity, escaped(notes::gist(case))])
+        table_row([name, format!("`{}`", case.status), validity, escaped(&notes::gist(case))])
     };
     blocks.push(format!("## Cases\n\n{}", table_head(&["Case", "Status", "Validity", "What was found"])));
     write!(out, "{}{}", blocks.join("\n"), report.cases.iter().map(row).format(""))?;
     if report.summary.statuses.contains_key(&Status::AgreementOnTestedStates) {
         writeln!(out, "\nAgreement holds for the tested states only.")?;
     }
-    Ok(())
+    if report.is_audit() { Ok(()) } else { write!(out, "\n{scores}") }
 }

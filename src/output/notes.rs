@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::check::evidence::{CaseReport, Status, TieBreaks, Validity, counted};
+use crate::check::evidence::{self, CaseReport, Status, TieBreaks, Validity, counted};
+use crate::check::realism::Realism;
 use crate::check::search::{Side, Stop};
-use crate::jobs::suite::{SuiteCase, SuiteReport};
+use crate::data::compare::Compare;
+use crate::jobs::suite::{Funnel, SuiteCase, SuiteReport};
 
 const PREDICATES_SHOWN: usize = 8;
 
@@ -84,9 +86,30 @@ fn thoroughness(report: &CaseReport) -> Vec<String> {
 
 pub fn suite_headline(report: &SuiteReport) -> String {
     let found = report.summary.statuses.get(&Status::CounterexampleFound).copied().unwrap_or(0);
-    let mut text =
-        format!("{} in {}", counted(found, "counterexample"), counted(report.summary.cases, "case"));
-    if report.summary.hidden_by_supplied_rows > 0 {
+    let summary = &report.summary;
+    let graded = |grade| summary.realism.get(&grade).copied().unwrap_or(0);
+    let (ordinary, cases) = (graded(Realism::Ordinary), counted(summary.cases, "case"));
+    let funnels =
+        summary.systems.iter().filter_map(|system| system.overall(&summary.ranked_by)).collect_vec();
+    let total = |count: fn(&Funnel) -> usize| funnels.iter().copied().map(count).sum::<usize>();
+    let mut text = match () {
+        // The shards of the first release have no grades.
+        _ if summary.realism.is_empty() => format!("{} in {cases}", counted(found, "counterexample")),
+        _ if report.is_audit() => format!(
+            "{} among the {} that pass {}'s score, and {}",
+            counted(total(|own| own.ordinary), "ordinary counterexample"),
+            counted(total(|own| own.official.count), "answer"),
+            if summary.ranked_by == "bird" { "BIRD" } else { "Spider" },
+            counted(total(|own| own.edge_case), "edge case"),
+        ),
+        _ if found == ordinary => format!("{} in {cases}", counted(ordinary, "ordinary counterexample")),
+        _ => format!(
+            "{} and {} in {cases}",
+            counted(ordinary, "ordinary counterexample"),
+            counted(found - ordinary, "edge case")
+        ),
+    };
+    if report.summary.hidden_by_supplied_rows > 0 && !report.is_audit() {
         text += &format!("; the supplied rows hide {} of them", report.summary.hidden_by_supplied_rows);
     }
     if report.cases.iter().any(|case| case.in_baseline.is_some()) {
@@ -105,9 +128,27 @@ pub fn suite_headline(report: &SuiteReport) -> String {
 }
 
 /// What there is to say about a case in one line of a list.
-pub fn gist(case: &CaseReport) -> &str {
-    case.difference
-        .as_ref()
-        .filter(|_| case.status == Status::CounterexampleFound)
-        .map_or(&case.headline, |difference| &difference.summary)
+pub fn gist(case: &CaseReport) -> String {
+    match (
+        case.difference.as_ref().filter(|_| case.status == Status::CounterexampleFound),
+        evidence::grade(case),
+    ) {
+        (Some(difference), Some(grade)) => {
+            format!("{}{}. {}", grade[..1].to_uppercase(), &grade[1..], difference.summary)
+        }
+        (Some(difference), None) => difference.summary.clone(),
+        (None, _) => case.headline.clone(),
+    }
+}
+
+/// Which rule the search compared by, as far as the cases have it in common.
+pub fn rule(report: &SuiteReport) -> String {
+    let rules = report.cases.iter().map(|case| case.comparison.rule).dedup().collect_vec();
+    let words = match rules[..] {
+        [Compare::Bird] => "BIRD's rule: as sets of rows, with columns by position",
+        [Compare::Spider] => "Spider's rule: with every DISTINCT deleted, and columns in any order",
+        [_] => "the strict rule: as multisets of rows, with columns by position",
+        _ => "each case's own rule",
+    };
+    format!("Results are compared by {words}.")
 }

@@ -4,7 +4,11 @@ use itertools::Itertools;
 
 use super::grid::Grid;
 use crate::check::evidence::{OriginalState, counted};
-use crate::jobs::suite::{Accuracy, Outcome, SuiteCase, SuiteReport, SystemSummary};
+use crate::jobs::suite::{Accuracy, Funnel, Outcome, SuiteCase, SuiteReport, SystemSummary};
+
+pub const MEANING: &str = "An official score tries an answer on the supplied rows alone, where a wrong one can be lucky. \
+    What stands is that score without the answers that have an ordinary counterexample under the score's own rule. \
+    What survives has no counterexample of any kind, and no open question.";
 
 /// What the funnel does not show.
 const APART: [(Outcome, &str); 6] = [
@@ -29,15 +33,32 @@ fn of_system(system: &SystemSummary) -> Option<[Grid; 2]> {
     let all = system.levels.last()?;
     let whose = system.system.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
     let funnels = all.funnels().map(|(name, funnel)| {
-        let counts = [funnel.refuted, funnel.tie_dependent, funnel.empty_only, funnel.undecided]
-            .map(|count| count.to_string());
-        [&[name.to_owned(), with_interval(funnel.official)][..], &counts, &[with_interval(funnel.surviving)]]
-            .concat()
+        let Funnel { ordinary, edge_case, forgiven, tie_dependent, empty_only, undecided, .. } = *funnel;
+        let counts =
+            [edge_case, forgiven, tie_dependent, empty_only, undecided].map(|count| count.to_string());
+        let first = [
+            name.to_owned(),
+            with_interval(funnel.official),
+            ordinary.to_string(),
+            with_interval(funnel.standing),
+        ];
+        [&first[..], &counts, &[with_interval(funnel.surviving)]].concat()
     });
     let title = format!("{whose}{}, with 95% intervals", counted(all.scored, "scored question"));
     let mut overall = Grid::of_text(
         title,
-        &["score", "official", "refuted", "tie", "empty", "undecided", "surviving"],
+        &[
+            "score",
+            "official",
+            "ordinary",
+            "standing",
+            "edge case",
+            "forgiven",
+            "tie",
+            "empty",
+            "undecided",
+            "surviving",
+        ],
         funnels,
     );
     let apart = APART
@@ -50,7 +71,7 @@ fn of_system(system: &SystemSummary) -> Option<[Grid; 2]> {
     let levels = system.levels.iter().map(|level| {
         let scores = level
             .funnels()
-            .map(|(_, funnel)| format!("{} → {}", percent(funnel.official), percent(funnel.surviving)));
+            .map(|(_, funnel)| [funnel.official, funnel.standing, funnel.surviving].map(percent).join(" → "));
         [
             &[level.difficulty.clone(), level.scored.to_string()][..],
             &scores,
@@ -59,11 +80,18 @@ fn of_system(system: &SystemSummary) -> Option<[Grid; 2]> {
         .concat()
     });
     let header = ["difficulty", "questions", "spider", "spider_keep_distinct", "bird", "bird_soft_f1"];
-    Some([overall, Grid::of_text(format!("{whose}Official → surviving, by difficulty"), &header, levels)])
+    Some([
+        overall,
+        Grid::of_text(format!("{whose}Official → standing → surviving, by difficulty"), &header, levels),
+    ])
 }
 
 /// `most_suspects` is how many of the suspect gold queries to list.
 pub fn of(report: &SuiteReport, most_suspects: usize) -> Vec<Grid> {
+    [scores(report), ranking(report)].into_iter().flatten().chain(suspects(report, most_suspects)).collect()
+}
+
+pub fn scores(report: &SuiteReport) -> Vec<Grid> {
     let summary = &report.summary;
     let mut grids = summary.systems.iter().filter_map(of_system).flatten().collect_vec();
     let is_rowless =
@@ -74,43 +102,42 @@ pub fn of(report: &SuiteReport, most_suspects: usize) -> Vec<Grid> {
             "Most of these queries read tables that have no rows, so the official scores say little.";
         first.note = Some(first.note.take().map_or(caution.to_owned(), |note| format!("{note} {caution}")));
     }
-    if summary.systems.len() > 1 {
-        let ranking =
-            summary.systems.iter().sorted_by_key(|system| system.surviving_rank).filter_map(|system| {
-                let (funnel, ranks) = (
-                    system.overall(&summary.ranked_by)?,
-                    format!("{} → {}", system.official_rank, system.surviving_rank),
-                );
-                Some(vec![
-                    system.system.clone()?,
-                    with_interval(funnel.official),
-                    with_interval(funnel.surviving),
-                    ranks,
-                ])
-            });
-        grids.push(Grid::of_text(
-            format!("The systems, by {}", summary.ranked_by),
-            &["system", "official", "surviving", "rank"],
-            ranking,
-        ));
-    }
-    if !summary.suspect_gold.is_empty() {
-        let suspects = summary.suspect_gold.iter().take(most_suspects);
-        let suspects = suspects.map(|suspect| {
-            vec![suspect.case_id.clone(), suspect.systems.join(", "), suspect.difference.clone()]
-        });
-        let mut grid = Grid::of_text(
-            "Most systems are refuted alike here, so read the gold".to_owned(),
-            &["question", "systems", "difference"],
-            suspects,
-        );
-        grid.rest = summary
-            .suspect_gold
-            .len()
-            .checked_sub(most_suspects)
-            .filter(|&more| more > 0)
-            .map(|more| format!("and {more} more"));
-        grids.push(grid);
-    }
     grids
+}
+
+/// The systems in their order, and each two of them side by side.
+pub fn ranking(report: &SuiteReport) -> Vec<Grid> {
+    let summary = &report.summary;
+    let ranked = summary.systems.iter().sorted_by_key(|system| system.standing_rank).filter_map(|system| {
+        let funnel = system.overall(&summary.ranked_by)?;
+        let ranks = [system.official_rank, system.standing_rank, system.surviving_rank].iter().join(" → ");
+        let shares = [funnel.official, funnel.standing, funnel.surviving].map(with_interval);
+        Some([&[system.system.clone()?][..], &shares, &[ranks]].concat())
+    });
+    let title = format!("The systems, by {}", summary.ranked_by);
+    let ranking = Grid::of_text(title, &["system", "official", "standing", "surviving", "rank"], ranked);
+    let tests = summary.paired_tests.iter().map(|test| {
+        let chance = if test.p_value < 0.001 { "< 0.001".to_owned() } else { format!("{:.3}", test.p_value) };
+        vec![test.systems.join(" against "), test.wins.iter().join(" against "), chance]
+    });
+    let mut paired = Grid::of_text(
+        "Questions on which only one answer stands".to_owned(),
+        &["systems", "questions", "p"],
+        tests,
+    );
+    paired.note = Some(
+        "p is the chance of so uneven a split if neither is better, by McNemar's exact test.".to_owned(),
+    );
+    if summary.systems.len() > 1 { vec![ranking, paired] } else { Vec::new() }
+}
+
+fn suspects(report: &SuiteReport, most: usize) -> Option<Grid> {
+    let all = Some(&report.summary.suspect_gold).filter(|all| !all.is_empty())?;
+    let rows = all
+        .iter()
+        .take(most)
+        .map(|suspect| vec![suspect.case_id.clone(), suspect.systems.join(", "), suspect.difference.clone()]);
+    let title = "Most systems are refuted alike here, so read the gold".to_owned();
+    let rest = (all.len() > most).then(|| format!("and {} more", all.len() - most));
+    Some(Grid { rest, ..Grid::of_text(title, &["question", "systems", "difference"], rows) })
 }

@@ -1,5 +1,6 @@
 //! The one home of the terminal: colour, tables and the progress bar. The user's text never moves the cursor.
 
+use std::cmp::Reverse;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 
@@ -23,7 +24,8 @@ const TOP_FINDINGS: usize = 10;
 pub(super) const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 pub(super) const RED: Style = AnsiColor::Red.on_default();
-const GREEN: Style = AnsiColor::Green.on_default();
+/// For the reference and the candidate. Neither is known to be the right one.
+const SIDES: [Style; 2] = [AnsiColor::Cyan.on_default(), AnsiColor::Magenta.on_default()];
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 pub(super) fn styled(style: Style, text: &str) -> String {
@@ -135,7 +137,8 @@ pub(super) fn table(grid: &Grid) -> String {
                 .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width())));
             padded.join("  ").trim_end().to_owned()
         };
-        let (sign, colour) = if grid.side == Some(Side::Reference) { ('-', RED) } else { ('+', GREEN) };
+        let (sign, colour) =
+            if grid.side == Some(Side::Reference) { ('-', SIDES[0]) } else { ('+', SIDES[1]) };
         lines.push(format!("  {}", styled(DIM, &line(&grid.header))));
         lines.extend(grid.rows.iter().map(|(differs, cells)| match differs {
             true => styled(colour, &format!("{sign} {}", line(cells))),
@@ -168,7 +171,8 @@ pub fn case(report: &CaseReport, folder: &Path, replay_flags: &str) -> String {
     blocks.iter().filter(|block| !block.is_empty()).join("\n")
 }
 
-pub fn suite(report: &SuiteReport, folder: &Path, shows_scores: bool) -> String {
+pub fn suite(report: &SuiteReport, folder: &Path) -> String {
+    let shows_scores = report.is_audit();
     let count = |(&status, count): (&Status, &usize)| {
         format!("{count:>7}  {}\n", styled(colour_of(status), &status.to_string()))
     };
@@ -184,12 +188,14 @@ pub fn suite(report: &SuiteReport, folder: &Path, shows_scores: bool) -> String 
     // The ones to read are those that are new, and those that an official score lets through.
     let is_lucky =
         |case: &SuiteCase| shows_scores && case.scores.is_some_and(|scores| scores.spider || scores.bird);
-    findings.sort_by_key(|case| (case.in_baseline == Some(true), !is_lucky(case)));
+    findings.sort_by_key(|case| {
+        (case.in_baseline == Some(true), !is_lucky(case), Reverse(case.refutation(&report.summary.ranked_by)))
+    });
     let finding = |case: &&SuiteCase| {
         let name = case.system.iter().chain([&case.case_id]).join(" ");
         let fixture =
             case.fixture.iter().map(|fixture| styled(DIM, &shell_word(&folder.join(fixture)))).join("");
-        format!("{}: {}\n  {fixture}\n", styled(BOLD, &name), printable(notes::gist(case)))
+        format!("{}: {}\n  {fixture}\n", styled(BOLD, &name), printable(&notes::gist(case)))
     };
     blocks.push(findings.iter().take(TOP_FINDINGS).map(finding).collect());
     if findings.len() > TOP_FINDINGS {

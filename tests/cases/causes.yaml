@@ -10,7 +10,7 @@
   schema: *bolt
   reference: SELECT size FROM bolt WHERE id = 1
   candidate: SELECT size FROM bolt WHERE id = 2
-  cause: none
+  cause: constant
 
 - name: distinct-merges-a-repeat
   schema: &nut CREATE TABLE nut (id INTEGER PRIMARY KEY, size INTEGER NOT NULL, name TEXT NOT NULL)
@@ -22,7 +22,7 @@
   schema: *nut
   reference: SELECT id FROM nut WHERE size = 3
   candidate: SELECT DISTINCT id FROM nut WHERE size = 4
-  cause: none
+  cause: constant
 
 - name: join-repeats-the-parent
   schema: &crate |
@@ -48,7 +48,7 @@
   schema: *nut
   reference: SELECT id FROM nut WHERE size > 40
   candidate: SELECT id FROM nut WHERE size > 400
-  cause: none
+  cause: constant
 
 - name: inner-join-drops-the-childless
   schema: *crate
@@ -60,7 +60,7 @@
   schema: *crate
   reference: SELECT crate.id FROM crate LEFT JOIN label ON crate_id = crate.id WHERE kilos = 5
   candidate: SELECT crate.id FROM crate LEFT JOIN label ON crate_id = crate.id WHERE kilos = 6
-  cause: none
+  cause: constant
 
 - name: like-ignores-case
   engines: [sqlite]
@@ -73,7 +73,7 @@
   schema: *nut
   reference: SELECT id FROM nut WHERE name = 'Wing'
   candidate: SELECT id FROM nut WHERE name = 'wings'
-  cause: none
+  cause: constant
 
 - name: integers-divide-whole
   schema: *nut
@@ -85,7 +85,7 @@
   schema: *nut
   reference: SELECT size / 2 FROM nut
   candidate: SELECT size / 3 FROM nut
-  cause: none
+  cause: constant
 
 - name: sorted-the-other-way
   schema: *nut
@@ -97,4 +97,69 @@
   schema: *nut
   reference: SELECT id FROM nut ORDER BY id
   candidate: SELECT id FROM nut WHERE name <> 'hex' ORDER BY id
-  cause: none
+  cause: extra_filter
+
+- name: another-column-under-other-aliases
+  schema: *crate
+  reference: SELECT c.kilos FROM crate c JOIN label l ON l.crate_id = c.id
+  candidate: SELECT cents FROM label, crate WHERE crate.id = crate_id
+  cause: column
+  clause: select
+- name: another-table
+  schema: |
+    CREATE TABLE cat (name TEXT NOT NULL);
+    CREATE TABLE dog (name TEXT NOT NULL)
+  reference: SELECT name FROM cat
+  candidate: SELECT name FROM dog
+  cause: table
+  clause: from
+- name: another-join-key
+  schema: *crate
+  reference: SELECT kilos, cents FROM crate JOIN label ON crate_id = crate.id
+  candidate: SELECT kilos, cents FROM crate JOIN label ON label.id = crate.id
+  cause: join_key
+  clause: "on"
+- name: another-aggregate
+  schema: *nut
+  reference: SELECT max(size) FROM nut
+  candidate: SELECT min(size) FROM nut
+  cause: aggregate
+- name: the-other-end
+  schema: *nut
+  reference: SELECT name FROM nut ORDER BY size LIMIT 1
+  candidate: SELECT name FROM nut ORDER BY size DESC LIMIT 1
+  cause: direction
+  clause: order_by
+- name: another-limit
+  schema: *nut
+  reference: SELECT size FROM nut ORDER BY size LIMIT 2
+  candidate: SELECT size FROM nut ORDER BY size LIMIT 3
+  cause: limit
+- name: a-filter-is-missing
+  schema: *nut
+  reference: SELECT id FROM nut WHERE size > 3 AND name = 'hex'
+  candidate: SELECT id FROM nut WHERE size > 3
+  cause: missing_filter
+  clause: where
+- name: or-for-and
+  schema: *nut
+  reference: SELECT id FROM nut WHERE size > 3 AND name = 'hex'
+  candidate: SELECT id FROM nut WHERE size > 3 OR name = 'hex'
+  cause: operator
+- name: columns-change-places
+  schema: *nut
+  reference: SELECT id, size FROM nut
+  candidate: SELECT size, id FROM nut
+  cause: column_order
+- name: a-null-is-no-boundary
+  schema: *bolt
+  reference: SELECT 1 FROM bolt HAVING count(*) > 2
+  candidate: SELECT 1 FROM bolt HAVING count(size) > 2
+  engines: [postgres]
+  cause: "null"
+- name: a-clause-that-both-have-is-not-blamed
+  schema: *nut
+  reference: WITH big AS (SELECT size AS n FROM nut) SELECT DISTINCT n FROM big WHERE n > 2 ORDER BY n
+  candidate: WITH big AS (SELECT id AS n FROM nut) SELECT DISTINCT n FROM big WHERE n > 2 ORDER BY n
+  cause: column
+  clause: select

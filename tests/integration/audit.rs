@@ -13,7 +13,7 @@ const GOLD: [&str; 3] =
     ["SELECT id FROM member WHERE age > 25", "SELECT name, age FROM member", "SELECT count(*) FROM member"];
 const ANSWERS: [&str; 3] = ["SELECT id FROM member WHERE age >= 25", "", "SELECT count(id) FROM member"];
 
-fn club() -> Folder {
+pub fn club() -> Folder {
     let folder = Folder::new();
     folder.database("dbs/club/club.sqlite", CLUB);
     folder.database("dbs/other.sqlite", CLUB);
@@ -23,7 +23,7 @@ fn club() -> Folder {
     folder
 }
 
-fn audit(folder: &Folder, gold: &str, predictions: &str, flags: &[&str]) -> Run {
+pub fn audit(folder: &Folder, gold: &str, predictions: &str, flags: &[&str]) -> Run {
     folder.run(
         &[&["suite", "--database-dir", "dbs", "--json", "--gold", gold, "--predictions", predictions], flags]
             .concat(),
@@ -38,7 +38,7 @@ fn in_order(report: &Json) -> Json {
 }
 
 /// The cases of an audit of these pairs.
-fn judged(folder: &Folder, pairs: &[(Json, &str)], flags: &[&str]) -> (Json, Json) {
+pub fn judged(folder: &Folder, pairs: &[(Json, &str)], flags: &[&str]) -> (Json, Json) {
     let entry = |gold: &Json| {
         let mut entry = if gold.is_object() { gold.clone() } else { json!({ "query": gold }) };
         entry["db_id"] = "club".into();

@@ -21,6 +21,10 @@ struct Entry {
     /// A counterexample, unless it says otherwise.
     status: Option<Status>,
     validity: Option<Validity>,
+    /// Empty for an ordinary finding.
+    needs: Option<Vec<String>>,
+    /// Part of the fixture.
+    shows: Option<String>,
     /// The size of the witness.
     rows: Option<usize>,
     /// `none` if no cause may be named.
@@ -41,6 +45,16 @@ fn faults(entry: &Entry, report: &CaseReport) -> Vec<String> {
         (
             json!(entry.validity.or(report.validity.and(Some(Validity::SchemaValidOnly)))),
             json!(report.validity),
+        ),
+        (json!(entry.needs), json!(report.needs)),
+        (
+            json!(entry.shows),
+            json!(
+                entry
+                    .shows
+                    .as_ref()
+                    .filter(|part| report.fixture_sql().is_some_and(|sql| sql.contains(*part)))
+            ),
         ),
         (json!(entry.rows), json!(rows)),
         (json!(entry.cause), json!(found["difference"]["cause"].as_str().unwrap_or("none"))),
@@ -99,8 +113,8 @@ macro_rules! files {
     };
 }
 
-files!(on_sqlite, Sqlite: traps, causes, schemas, queries, search);
-files!(on_postgres, Postgres: traps, causes, schemas, queries, search, postgres);
+files!(on_sqlite, Sqlite: traps, causes, realism, conventions, choices, schemas, queries, search);
+files!(on_postgres, Postgres: traps, causes, realism, conventions, schemas, queries, search, postgres);
 
 fn agreement(options: &Options) -> CaseReport {
     let database = Database::from_script("t", "CREATE TABLE t (a INTEGER CHECK (a > 0), b TEXT)").unwrap();

@@ -29,6 +29,24 @@ fn mined(script: &str) -> Folder {
 }
 
 #[test]
+fn a_moment_in_any_style_gets_a_date_rule() {
+    let folder = mined(
+        "CREATE TABLE log (zulu DATETIME, fine TEXT);
+        WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30) INSERT INTO log
+        SELECT strftime('%FT%TZ', '2024-01-01', i || ' days'), strftime('%F %H:%M:%f', '2023-01-01', i || ' days') FROM n;",
+    );
+    let rules = &folder.json("rules/constraints.json")["properties"]["log"]["items"]["properties"];
+    assert_eq!(rules["zulu"]["format"], "date-time");
+    assert!(rules["fine"]["description"].as_str().unwrap().contains("date shape"));
+    let pair =
+        ["--reference-sql", "SELECT fine FROM log", "--candidate-sql", "SELECT DISTINCT fine FROM log"];
+    folder
+        .run(&[&["check", "--database", "source.sqlite"], &pair[..], &RULES].concat())
+        .exits(0)
+        .says("pass the schema and your rules");
+}
+
+#[test]
 fn each_kind_of_rule_is_mined_with_its_support() {
     let folder = mined(UNDECLARED);
     let (constraints, assertions) =

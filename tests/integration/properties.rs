@@ -70,11 +70,20 @@ fn every_finding_is_valid_replays_and_needs_each_row() {
         };
         let inserts: Vec<&str> = fixture.lines().filter(|line| line.starts_with("INSERT")).collect();
         assert!(differs_on(&inserts), "{fixture}");
+        // An ordinary witness also keeps the rows without which a table or the reference's result would be empty.
+        let is_ordinary = |inserts: &[&str]| {
+            let is_filled = |name: &String| {
+                !(reference.contains(name) || candidate.contains(name))
+                    || inserts.iter().any(|own| own.contains(name))
+            };
+            let [rows, idle] =
+                [inserts, &[]].map(|inserts| rows_of(&valid_database(&schema, inserts).unwrap(), &reference));
+            (0..3).all(|table| is_filled(&format!("t{table}"))) && !rows.is_empty() && rows != idle
+        };
         for row in 0..inserts.len() {
-            assert!(
-                !differs_on(&[&inserts[..row], &inserts[row + 1..]].concat()),
-                "row {row} can go:\n{fixture}"
-            );
+            let fewer = [&inserts[..row], &inserts[row + 1..]].concat();
+            let can_go = differs_on(&fewer) && (!report.needs.is_empty() || is_ordinary(&fewer));
+            assert!(!can_go, "row {row} can go:\n{fixture}");
         }
         report.write_to(folder.path("")).unwrap();
         assert!(isitright::replay(folder.path("case_report.json"), None).unwrap().reproduced, "{fixture}");

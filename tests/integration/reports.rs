@@ -1,17 +1,17 @@
-//! The page, the CSV, JUnit XML and the baseline.
+//! The CSV, JUnit XML and the baseline.
 
 use serde_json::{Value as Json, json};
 
-use crate::common::{Folder, Run, TABLE, column, say_skipped};
+use crate::common::{Folder, Run, TABLE, column};
 
 const HOSTILE: &str =
     "=1+1 </script><img src=x onerror=\"document.title='broken'\"><!-- ]]> & \u{1b}[2J\u{ffff}";
 
-fn case(id: &str, candidate: &str) -> Json {
+pub fn case(id: &str, candidate: &str) -> Json {
     json!({"case_id": id, "db_id": id, "question": HOSTILE, "schema": TABLE, "reference_sql": "SELECT a FROM t", "candidate_sql": candidate})
 }
 
-fn cases() -> Vec<Json> {
+pub fn cases() -> Vec<Json> {
     vec![
         case("merged", "SELECT DISTINCT a FROM t"),
         case("filtered", "SELECT a FROM t WHERE a = a"),
@@ -20,78 +20,10 @@ fn cases() -> Vec<Json> {
     ]
 }
 
-fn suite(folder: &Folder, cases: &[Json], flags: &[&str]) -> Run {
+pub fn suite(folder: &Folder, cases: &[Json], flags: &[&str]) -> Run {
     folder
         .write_lines("c.jsonl", cases)
         .run(&[&["suite", "--cases", "c.jsonl", "--output-dir", "out"], flags].concat())
-}
-
-/// The page's body after its script has run, up to that script.
-fn in_chromium(folder: &Folder, filters: &str) -> Option<String> {
-    if folder.command("chromium").arg("--version").output().is_err() {
-        say_skipped("chromium is not installed");
-        return None;
-    }
-    let is_root = Run::of(folder.command("id").arg("-u"), "").stdout.trim() == "0";
-    let mut command = folder.command("chromium");
-    command.args([
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--dump-dom",
-    ]);
-    command
-        .arg(format!("--user-data-dir={}", folder.path("profile").display()))
-        .args(is_root.then_some("--no-sandbox"));
-    let page = Run::of(
-        command.arg(format!("file://{}#{filters}", folder.path("out/suite_report.html").display())),
-        "",
-    )
-    .exits(0)
-    .stdout;
-    assert!(page.contains("<title>isitright report</title>"));
-    Some(page.split("<body>").nth(1)?.split("<script").next()?.to_owned())
-}
-
-#[test]
-fn the_page_draws_filters_and_keeps_text_as_text() {
-    let folder = Folder::new();
-    suite(&folder, &cases(), &[]).exits(0);
-    let Some(page) = in_chromium(&folder, "") else { return };
-    for part in [
-        "4 of 4 cases",
-        "<mark>DISTINCT</mark>",
-        "t: 2 rows",
-        "class=\"differs\"",
-        "75.0% → <b>25.0%</b>",
-        "&lt;/script&gt;&lt;img",
-    ] {
-        assert!(page.contains(part), "no {part} in {page}");
-    }
-    assert!(!page.contains("<img"));
-    for (filters, count) in [
-        ("status=COUNTEREXAMPLE_FOUND", 2),
-        ("cause=null", 1),
-        ("database=same&difficulty=easy", 1),
-        ("difficulty=hard", 0),
-    ] {
-        assert_eq!(
-            in_chromium(&folder, filters).unwrap().matches("<details class=\"case\"").count(),
-            count,
-            "{filters}"
-        );
-    }
-}
-
-#[test]
-fn a_long_page_builds_only_its_first_cases() {
-    let folder = Folder::new();
-    suite(&folder, &(0..10_000).map(|number| json!({"case_id": number, "schema": TABLE, "reference_sql": "SELECT 1", "candidate_sql": ""})).collect::<Vec<_>>(), &[]);
-    let Some(page) = in_chromium(&folder, "") else { return };
-    assert!(page.contains("10000 of 10000 cases"));
-    assert_eq!(page.matches("<details class=\"case\"").count(), 50);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Rules keep states out, steer the search, and are counted when they reject one.
 
-use isitright::{Case, CaseReport, Database, Options, Rules, Status, Validity, Value};
+use isitright::{Case, CaseReport, Database, EngineKind, Options, Rules, Status, Validity, Value};
 
 const SCHEMA: &str = "
     CREATE TABLE member (id INTEGER PRIMARY KEY, age INTEGER, code TEXT, mail TEXT, months AS (age * 12));
@@ -29,6 +29,28 @@ fn a_range_clears_a_finding_or_leaves_a_validated_one() {
     let kept = check(SCHEMA, ADULTS, on_members("{age: {type: integer, minimum: 17}}"));
     assert_eq!(kept.validity, Some(Validity::DomainValidated));
     assert_eq!(*cell(&kept, "age"), Value::Integer(17));
+}
+
+#[test]
+fn moments_and_truth_values_are_made_as_their_rules_ask() {
+    let microseconds = r"{type: string, pattern: '^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{6}$'}";
+    let pair =
+        ["SELECT ok FROM member WHERE at >= '2021-03-04'", "SELECT ok FROM member WHERE at >= '2021-03-05'"];
+    for (engine, rule, day) in [
+        (EngineKind::Sqlite, "{type: string, format: date-time}", "2021-03-04T00:00:00Z"),
+        (EngineKind::Sqlite, microseconds, "2021-03-04 00:00:00.000000"),
+        (EngineKind::Postgres, "{type: string, format: date-time}", "2021-03-04 00:00:00"),
+    ] {
+        let options = Options::new().engine(engine);
+        let database =
+            Database::from_script_with("club", "CREATE TABLE member (at TIMESTAMP, ok BOOLEAN)", &options)
+                .unwrap();
+        let case =
+            Case::new(pair[0], pair[1]).rules(on_members(&format!("{{at: {rule}, ok: {{type: boolean}}}}")));
+        let report = isitright::check(&database, &case, &options).unwrap();
+        assert_eq!(report.validity, Some(Validity::DomainValidated), "{}", report.headline);
+        assert_eq!(cell(&report, "at").as_str(), Some(day));
+    }
 }
 
 #[test]

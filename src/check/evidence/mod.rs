@@ -11,4 +11,4 @@ pub use report::{
     Attribution, CaseReport, Difference, OriginalState, QueryError, QueryOutput, SCHEMA_VERSION, Status,
     TieBreaks, Ties, Timing, Validity,
 };
-pub use wording::{counted, difference_summary, headline};
+pub use wording::{counted, difference_summary, grade, headline};

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::check::cause::{Cause, PartingClause};
+use crate::check::realism::{Need, Realism};
 use crate::check::search::{SearchSummary, Side};
 use crate::data::compare::{Comparison, DifferenceKind};
 use crate::data::state::{Output, TableRows};
@@ -70,6 +71,12 @@ pub struct CaseReport {
     pub headline: String,
     /// What was found.
     pub status: Status,
+    /// Whether a counterexample's witness is ordinary. Reports of the first release have none.
+    #[serde(default)]
+    pub realism: Option<Realism>,
+    /// What makes it an edge case.
+    #[serde(default)]
+    pub needs: Vec<Need>,
     /// The standing of the witness, if there is one.
     pub validity: Option<Validity>,
     /// Which query is wrong.
@@ -86,6 +93,9 @@ pub struct CaseReport {
     pub difference: Option<Difference>,
     /// The tables of the witness that have rows, with the columns that matter.
     pub witness: Vec<TableRows>,
+    /// The tables that the queries read and that have no row in the witness.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub empty_tables: Vec<String>,
     /// What the reference returns on the witness.
     pub reference_output: Option<QueryOutput>,
     /// What the candidate returns on the witness.

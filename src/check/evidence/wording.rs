@@ -1,7 +1,10 @@
 //! The sentences of a report.
 
+use itertools::Itertools;
+
 use super::report::{CaseReport, Status, Validity};
 use crate::check::cause::Cause;
+use crate::check::realism::{Need, Realism};
 use crate::check::search::Stop;
 use crate::data::compare::DifferenceKind;
 use crate::data::state::Output;
@@ -11,19 +14,37 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `ordinary`, or `an edge case that needs a NULL`.
+pub fn grade(report: &CaseReport) -> Option<String> {
+    let words = |need: &Need| match need {
+        Need::Null => "a NULL",
+        Need::Empty => "an empty table or result",
+        Need::Duplicate => "a repeated name or id",
+        Need::Tie => "a tie",
+        Need::Extreme => "an extreme value",
+    };
+    Some(match report.realism? {
+        Realism::Ordinary => "ordinary".to_owned(),
+        Realism::EdgeCase => {
+            format!("an edge case that needs {}", report.needs.iter().map(words).join(" and "))
+        }
+    })
+}
+
 pub fn headline(report: &CaseReport) -> String {
     let database = match report.witness.iter().map(|table| table.rows.len()).sum() {
         0 => "an empty database".to_owned(),
         rows => format!("a database of {}", counted(rows, "row")),
     };
-    let search = &report.search;
+    let (search, found) = (
+        &report.search,
+        format!("Counterexample found{}", grade(report).map_or(String::new(), |own| format!(", {own}"))),
+    );
     let text = match (report.status, &report.error) {
         (Status::CounterexampleFound, _) if report.validity == Some(Validity::ObservedOnly) => {
-            format!(
-                "Counterexample found: the queries differ on {database}, taken from supplied rows that are not valid"
-            )
+            format!("{found}: the queries differ on {database}, taken from supplied rows that are not valid")
         }
-        (Status::CounterexampleFound, _) => format!("Counterexample found: the queries differ on {database}"),
+        (Status::CounterexampleFound, _) => format!("{found}: the queries differ on {database}"),
         (Status::TieDependent, _) => {
             format!(
                 "Tie-dependent: the queries differ on {database}, but only by a choice that SQL leaves open"
@@ -101,7 +122,9 @@ pub fn difference_summary(
         DifferenceKind::RowOrder => "The same rows come out in a different order.".to_owned(),
     };
     let why = match cause {
-        None | Some(Cause::Order) => return what,
+        None | Some(Cause::Order | Cause::ColumnOrder | Cause::MissingColumn | Cause::ExtraColumn) => {
+            return what;
+        }
         Some(Cause::Null) => "a NULL, which they treat differently",
         Some(Cause::Duplicate) => "a repeated value, which only one of them merges",
         Some(Cause::FanOut) => "a fan-out join, which repeats a row for each of its partners",
@@ -109,6 +132,22 @@ pub fn difference_summary(
         Some(Cause::NoPartner) => "a row without a partner in a join",
         Some(Cause::LetterCase) => "letter case",
         Some(Cause::IntegerDivision) => "integer division, which drops the remainder",
+        Some(Cause::Column) => "another column",
+        Some(Cause::Constant) => "another constant",
+        Some(Cause::Table) => "another table",
+        Some(Cause::JoinKey) => "another key in a join",
+        Some(Cause::JoinKind) => "another kind of join",
+        Some(Cause::MissingJoin) => "a table that the candidate does not join",
+        Some(Cause::ExtraJoin) => "a table that only the candidate joins",
+        Some(Cause::Aggregate) => "another aggregate",
+        Some(Cause::Direction) => "a sort in the other direction",
+        Some(Cause::SortKey) => "a sort by something else",
+        Some(Cause::Limit) => "another LIMIT or OFFSET",
+        Some(Cause::MissingFilter) => "a filter that the candidate lacks",
+        Some(Cause::ExtraFilter) => "a filter that only the candidate has",
+        Some(Cause::Grouping) => "another grouping",
+        Some(Cause::Operator) => "another operator",
+        Some(Cause::Expression) => "another expression",
     };
     format!("{what} The cause is {why}.")
 }

@@ -194,6 +194,12 @@ impl<'a> Oracle<'a> {
         self.triggered_rows.as_ref().unwrap_or(state)
     }
 
+    /// What the reference returns on an empty database, valid or not.
+    pub fn idle_reference(&mut self) -> Option<Output> {
+        let empty = self.problem.scope.empty_state();
+        self.sandbox.run_one(Trial::of(&empty, self.problem.limits.steps), &QUERIES[..1]).outputs.pop()
+    }
+
     pub fn prepare(&mut self, sql: &str) -> Result<Handle, Failure> {
         self.sandbox.prepare(sql)
     }
@@ -284,7 +290,7 @@ impl<'a> Oracle<'a> {
             None if self.problem.rules.see_whole_rows() => self
                 .problem
                 .rules
-                .objection(&self.whole_tables(&run.outputs[assertions.len()..]))
+                .objection(&self.problem.scope, &self.whole_tables(&run.outputs[assertions.len()..]))
                 .map(Rejection::Invalid),
             None => None,
         }

@@ -23,6 +23,8 @@ pub struct Problem<'a> {
     pub limits: Limits,
     /// Whether it counts as a failure of the candidate if it alone overflows or passes a limit on a small state.
     pub candidate_must_finish: bool,
+    /// Whether an ordinary witness is worth a search of its own.
+    pub seeks_ordinary: bool,
 }
 
 impl Problem<'_> {

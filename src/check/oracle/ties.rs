@@ -22,6 +22,8 @@ pub struct Firmness {
     pub grade: Grade,
     /// Whether each query has more than one legal result.
     pub ambiguous: [bool; 2],
+    /// Whether it may return other rows, and not just the same in another order.
+    pub has_other_rows: [bool; 2],
     /// Whether every order of the rows and every tie-break was tried.
     pub exhaustive: bool,
 }
@@ -43,7 +45,8 @@ pub fn test(
         (_, Grade::Strong) if least == Reach::Unknown => Grade::Weak,
         (_, grade) => grade,
     };
-    Firmness { grade, ambiguous: legal.ambiguous(), exhaustive: least == Reach::All }
+    let has_other_rows = [0, 1].map(|side| legal.bags.varies[side] || reaches[side] == Reach::Unknown);
+    Firmness { grade, has_other_rows, ambiguous: legal.ambiguous(), exhaustive: least == Reach::All }
 }
 
 /// How the legal results seen so far compare, as bags or as sequences.

@@ -3,8 +3,11 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::expanse;
-use super::outline::Outline;
+use super::outline::{ColumnOutline, Outline};
+use crate::data::convention;
+use crate::data::schema::{Column, Scope, Shape};
 use crate::data::state::TableRows;
+use crate::data::timestamp::Timestamp;
 use crate::data::value::Value;
 use crate::engine::Source;
 use crate::support::error::{Error, Result};
@@ -84,11 +87,36 @@ impl Constraints {
         Ok(())
     }
 
-    pub fn objection(&self, tables: &[TableRows]) -> Option<String> {
+    fn outline_of(&self, table: &str, column: &str) -> Option<&ColumnOutline> {
+        self.outline.tables.get(table)?.columns.get(column)
+    }
+
+    /// A value as its column's rules ask to see it, where the database has no such form.
+    fn shown(&self, table: &str, column: &Column, value: &Value) -> Json {
+        let asked = self.outline_of(table, &column.name).and_then(|rules| match value {
+            Value::Integer(truth @ (0 | 1)) if rules.wants_booleans && !rules.wants_numbers => {
+                Some(json!(*truth == 1))
+            }
+            Value::Text(_) if rules.wants_booleans => convention::truth_of(value.as_str()?).map(Json::Bool),
+            Value::Text(_)
+                if rules.wants_rfc_3339 && matches!(column.shape(), Some(Shape::Timestamp { .. })) =>
+            {
+                Some(json!(Timestamp::parse(value.as_str()?)?.in_rfc_3339().to_string()))
+            }
+            _ => None,
+        });
+        asked.unwrap_or_else(|| as_json(value))
+    }
+
+    /// Only the tables of the scope have rows, and those have all their columns.
+    pub fn objection(&self, scope: &Scope, tables: &[TableRows]) -> Option<String> {
         let rows = |table: &TableRows| {
-            let row = |row: &Vec<Value>| {
-                Json::Object(table.columns.iter().cloned().zip(row.iter().map(as_json)).collect())
+            let columns =
+                scope.table_named(&table.name).map_or(&[][..], |at| &scope.tables[at].table.columns);
+            let cell = |(column, value): (&Column, &Value)| {
+                (column.name.clone(), self.shown(&table.name, column, value))
             };
+            let row = |row: &Vec<Value>| Json::Object(columns.iter().zip(row).map(cell).collect());
             (table.name.clone(), table.rows.iter().map(row).collect())
         };
         let state = Json::Object(tables.iter().map(rows).collect::<Map<_, _>>());
@@ -96,8 +124,8 @@ impl Constraints {
     }
 
     /// Whether the rules for this one column allow the value, whatever the rest of the state.
-    pub fn allows(&self, table: &str, column: &str, value: &Value) -> bool {
-        let state = json!({ table: [{ column: as_json(value) }] });
+    pub fn allows(&self, table: &str, column: &Column, value: &Value) -> bool {
+        let state = json!({ table: [{ &column.name: self.shown(table, column, value) }] });
         let mut errors = self.validator.iter_errors(&state);
         // A condition on another column holds for a row that lacks it, so what follows from one says nothing here.
         let is_conditional = |path: &str| path.split('/').any(|step| step == "then" || step == "else");
@@ -110,7 +138,7 @@ impl Constraints {
 
     /// Values at and inside the edges of a column's rules.
     pub fn suggestions(&self, table: &str, column: &str) -> &[Value] {
-        self.outline.tables.get(table).and_then(|rules| rules.columns.get(column)).map_or(&[], Vec::as_slice)
+        self.outline_of(table, column).map_or(&[], |own| &own.suggestions)
     }
 
     /// The tables that may not be empty, and how many rows each needs.

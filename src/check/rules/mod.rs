@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use constraints::{Constraints, as_json};
 pub use facts::{Informed, Reading};
 
+use crate::data::schema::Scope;
 use crate::data::state::TableRows;
 use crate::engine::{Source, Vetted};
 use crate::sql::dialect::Dialect;
@@ -108,6 +109,16 @@ impl Rules {
         assertions.map_or(Ok(self.clone()), |path| self.assertions_file(path))
     }
 
+    /// With each kind of rule that these lack taken from the others.
+    #[cfg(feature = "python")]
+    pub(crate) fn or(self, others: Self) -> Self {
+        Self {
+            constraints: self.constraints.or(others.constraints),
+            assertions: self.assertions.or(others.assertions),
+            validator: self.validator.or(others.validator),
+        }
+    }
+
     /// The text of the constraints and of the assertions.
     pub(crate) fn as_text(&self, dialect: Dialect) -> (Option<String>, Option<String>) {
         let script = |all: &Arc<Assertions>| {
@@ -152,9 +163,12 @@ impl Rules {
     }
 
     /// Why the JSON Schema or the callback rejects these tables, if one does.
-    pub(crate) fn objection(&self, tables: &[TableRows]) -> Option<String> {
+    pub(crate) fn objection(&self, scope: &Scope, tables: &[TableRows]) -> Option<String> {
         let by_callback = || Some(format!("validator: {}", self.validator.as_ref()?(tables).err()?));
-        self.constraints.as_ref().and_then(|constraints| constraints.objection(tables)).or_else(by_callback)
+        self.constraints
+            .as_ref()
+            .and_then(|constraints| constraints.objection(scope, tables))
+            .or_else(by_callback)
     }
 }
 

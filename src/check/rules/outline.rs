@@ -18,8 +18,17 @@ pub struct Outline {
 #[derive(Default)]
 pub struct TableOutline {
     pub least_rows: usize,
-    /// Suggested values for each column that is named.
-    pub columns: BTreeMap<String, Vec<Value>>,
+    pub columns: BTreeMap<String, ColumnOutline>,
+}
+
+#[derive(Default)]
+pub struct ColumnOutline {
+    pub suggestions: Vec<Value>,
+    /// Whether its rules speak of `true` and `false`, which a column holds as something else.
+    pub wants_booleans: bool,
+    /// Whether they speak of numbers, so that 1 and 0 must be shown to them as they are.
+    pub wants_numbers: bool,
+    pub wants_rfc_3339: bool,
 }
 
 /// What a subschema describes.
@@ -80,7 +89,15 @@ impl Outline {
                 pending.extend(named.map(|(column, inner)| (inner, Subject::Cell(table, column))))
             }
             Subject::Cell(table, column) => {
-                self.table(table).columns.entry(column.to_owned()).or_default().extend(suggestions(schema));
+                let own = self.table(table).columns.entry(column.to_owned()).or_default();
+                let has_type =
+                    |names: &[&str]| under(schema, &["type"]).any(|own| names.iter().any(|name| own == name));
+                own.suggestions.extend(suggestions(schema));
+                own.wants_booleans |=
+                    has_type(&["boolean"]) || under(schema, &["enum", "const"]).any(Json::is_boolean);
+                own.wants_numbers |= has_type(&["integer", "number"])
+                    || under(schema, &["enum", "const"]).any(Json::is_number);
+                own.wants_rfc_3339 |= schema["format"] == "date-time";
             }
         }
         Ok(())
@@ -100,6 +117,9 @@ fn under<'a>(schema: &'a Json, keywords: &'static [&str]) -> impl Iterator<Item 
 fn suggestions(schema: &Json) -> Vec<Value> {
     let mut values: Vec<Value> =
         under(schema, &["enum", "const", "examples", "default"]).filter_map(as_value).collect();
+    values.extend(
+        under(schema, &["type"]).filter(|own| *own == "boolean").flat_map(|_| [1, 0].map(Value::Integer)),
+    );
     let bounds = under(schema, &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
     let bounds: Vec<&Json> = bounds.collect();
     // A real has too few digits to step from a large integer.
@@ -130,6 +150,7 @@ fn suggestions(schema: &Json) -> Vec<Value> {
 fn as_value(json: &Json) -> Option<Value> {
     match json {
         Json::Number(number) => number.as_i64().map(Value::Integer).or(number.as_f64().map(Value::Real)),
+        Json::Bool(truth) => Some(Value::Integer((*truth).into())),
         Json::String(text) => Some(Value::text(text)),
         _ => None,
     }

@@ -115,7 +115,7 @@ impl Coverage {
                 model
                     .atoms
                     .iter()
-                    .zip(&guide.atoms)
+                    .zip(guide.atoms.iter())
                     .any(|(atom, known)| atom.mark == Some(mark) && known.is_parting && atom.is_range())
             };
             self.add_sighting(mark, seen, state, is_live && is_parting());

@@ -37,6 +37,9 @@ pub struct Generator<'a> {
     /// How many states in a hundred are contests.
     contest_share: usize,
     layout: Option<State>,
+    /// What is next, once a large state has given rows.
+    split: Option<State>,
+    splits_made: usize,
     made: usize,
 }
 
@@ -65,8 +68,21 @@ impl<'a> Generator<'a> {
             (0..2).flat_map(|side| guide.model.parting_parts(side)).any(|part| part.clause == Clause::Limit);
         let cuts =
             (0..if is_cut { Tuning::TRIES_PAST_CUT } else { 0 }).flat_map(|_| wanted.clone()).collect();
-        let (corpus, fruitful, layout) = Default::default();
-        Self { guide, random, corpus, sizes, cuts, fruitful, is_nested, contest_share, layout, made: 0 }
+        let (corpus, fruitful, layout, split, splits_made) = Default::default();
+        Self {
+            guide,
+            random,
+            corpus,
+            sizes,
+            cuts,
+            fruitful,
+            is_nested,
+            contest_share,
+            layout,
+            split,
+            splits_made,
+            made: 0,
+        }
     }
 
     pub fn has_sizes_left(&self) -> bool {
@@ -80,6 +96,10 @@ impl<'a> Generator<'a> {
     pub fn note_rows(&mut self, state: &State) {
         if !self.cuts.is_empty() && state.row_count() <= Tuning::CORPUS_ROWS {
             super::keep_smaller(&mut self.fruitful, state);
+        }
+        if state.row_count() > Tuning::CORPUS_ROWS && self.splits_made < Tuning::MOST_SPLITS {
+            self.split = self.split(state);
+            self.splits_made += usize::from(self.split.is_some());
         }
     }
 
@@ -101,6 +121,7 @@ impl<'a> Generator<'a> {
         let is_size_due = self.made.is_multiple_of(Tuning::SIZE_INTERVAL);
         let mut state = match self.random.random_range(0..100) {
             _ if self.made == 1 => self.guide.scope.empty_state(),
+            _ if let Some(split) = self.split.take() => split,
             _ if self.made <= Tuning::OPENING => self.one_path(self.made % 2, false),
             _ if is_late && is_cut_due && self.has_cuts_left() => self.past_cut(),
             _ if is_late && is_size_due && !self.sizes.is_empty() => self.sized(),
@@ -197,18 +218,21 @@ impl<'a> Generator<'a> {
         state
     }
 
-    /// One large group, whose last row differs in the columns that only one query names.
-    fn split(&mut self, copies: usize) -> State {
-        let side = self.random.random_range(0..2);
-        let mut state = self.one_path(side, false);
-        Repairer::new(self.guide).repair(&mut state, &mut self.random);
-        Grower::new(self.guide).multiply(&mut state, copies, Growth::Partners, &mut self.random);
-        for &id in self.guide.parting.iter().filter(|&&id| !self.guide.is_joined(id)) {
-            if let Some(last) = state.tables[id.table].len().checked_sub(1).filter(|&last| last > 0) {
-                state[id.in_row(last)] = self.guide.domains[id].pick(&mut self.random);
-            }
+    /// A column that only one query names may split a large group, which then falls short of its size.
+    fn split(&self, state: &State) -> Option<State> {
+        let mut split = state.clone();
+        for &id in
+            self.guide.parting.iter().filter(|&&id| !self.guide.is_joined(id) && !self.guide.is_unique(id))
+        {
+            let (rows, domain) = (&mut split.tables[id.table], &self.guide.domains[id]);
+            let other =
+                domain.plain.iter().find(|own| rows.first().is_some_and(|first| first[id.column] != **own));
+            let half = rows.len().div_ceil(2);
+            other
+                .into_iter()
+                .for_each(|other| rows[half..].iter_mut().for_each(|row| row[id.column] = other.clone()));
         }
-        state
+        (split != *state).then_some(split)
     }
 
     fn sized(&mut self) -> State {
@@ -219,9 +243,6 @@ impl<'a> Generator<'a> {
             let mut state = self.largest_kept(SIZE_LIMIT / size);
             Grower::new(self.guide).replicate(&mut state, copies, &mut self.random);
             return state;
-        }
-        if !self.guide.parting.is_empty() && self.random.random_bool(Tuning::SPLIT_SIZE) {
-            return self.split(copies);
         }
         let mut state = match self.random.random_range(0..6) {
             roll @ 0..4 => self.one_path(roll % 2, false),

@@ -1,6 +1,7 @@
 //! Everything that the search knows about a pair before it tries a state.
 
-use super::tuning::Tuning;
+use std::rc::Rc;
+
 use itertools::Itertools;
 use rand::prelude::*;
 use rustc_hash::FxHashSet;
@@ -8,7 +9,10 @@ use rustc_hash::FxHashSet;
 use super::domain::{Domain, Domains, Sources};
 use super::hints::Hints;
 use super::probes::Probes;
+use super::tuning::Tuning;
 use crate::check::oracle::Problem;
+use crate::check::realism::Norms;
+use crate::check::samples::Samples;
 use crate::data::schema::Scope;
 use crate::data::state::{Cell, ColumnId, State};
 use crate::data::value::Value;
@@ -16,12 +20,15 @@ use crate::sql::query::{Atom, Binary, Clause, Expr, Model, Op};
 
 const SHOWN_COLUMNS: usize = 16;
 
+#[derive(Clone)]
 pub struct Guide<'a> {
     pub scope: &'a Scope,
     pub model: &'a Model,
     pub domains: Domains,
-    pub(super) probes: Probes<'a>,
-    pub(super) atoms: Vec<AtomGuide>,
+    /// If set, states are made ordinary, and a witness is kept as ordinary as it is.
+    pub norms: Option<Rc<Norms>>,
+    pub(super) probes: Rc<Probes<'a>>,
+    pub(super) atoms: Rc<[AtomGuide]>,
     /// The columns that the queries read, in order. Those at which they part are listed more often.
     pub(super) focus: Vec<ColumnId>,
     /// The columns that are selected, grouped or sorted by, but for keys and those that join.
@@ -49,17 +56,16 @@ pub(super) struct AtomGuide {
 }
 
 impl<'a> Guide<'a> {
-    /// `samples` are some of the supplied rows.
-    pub fn new(problem: &'a Problem<'a>, model: &'a Model, samples: &State) -> Self {
+    pub fn new(problem: &'a Problem<'a>, model: &'a Model, samples: &Samples) -> Self {
         Self::of(problem, model, samples, false)
     }
 
     /// For states that can be published where the supplied rows cannot.
-    pub fn with_private_samples(problem: &'a Problem<'a>, model: &'a Model, samples: &State) -> Self {
+    pub fn with_private_samples(problem: &'a Problem<'a>, model: &'a Model, samples: &Samples) -> Self {
         Self::of(problem, model, samples, true)
     }
 
-    fn of(problem: &'a Problem<'a>, model: &'a Model, samples: &State, are_samples_private: bool) -> Self {
+    fn of(problem: &'a Problem<'a>, model: &'a Model, samples: &Samples, are_samples_private: bool) -> Self {
         let (scope, constraints) = (&problem.scope, problem.rules.constraints.as_ref());
         let probes = Probes::new(problem, model);
         let atom_hints: Vec<Hints> = model.atoms.iter().map(|atom| Hints::of(&atom.expr, &probes)).collect();
@@ -98,8 +104,9 @@ impl<'a> Guide<'a> {
             scope,
             model,
             domains,
-            probes,
-            atoms,
+            norms: None,
+            probes: probes.into(),
+            atoms: atoms.into(),
             focus,
             shown: Vec::new(),
             shown_keys: Vec::new(),
@@ -126,6 +133,14 @@ impl<'a> Guide<'a> {
             tracing::debug!("values for {name:?}: {plain:?}, and from the queries {hinted:?}");
         }
         guide
+    }
+
+    /// A guide to ordinary states, with values like the user's own.
+    pub fn ordinary(&self, norms: Norms) -> Self {
+        let mut guide = Self { domains: self.domains.ordinary(&norms), ..self.clone() };
+        norms.tables.iter().for_each(|&table| guide.least_rows[table] = guide.least_rows[table].max(1));
+        guide.shown_keys.retain(|&id| guide.domains[id].nullable);
+        Self { norms: Some(norms.into()), ..guide }
     }
 
     pub fn domain(&self, cell: Cell) -> &Domain {

@@ -24,12 +24,13 @@ pub use summary::{OneSidedPredicate, SearchSummary, Side, Stop};
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
+use rand::SeedableRng;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::check::options::DEFAULT_MAX_STATES;
 use crate::check::oracle::{Attempt, Effort, Grade, Oracle, Rejection, Verdict};
-use crate::data::state::{Output, State};
+use crate::data::state::{Cell, Output, State};
 use crate::engine::{Failure, Limit};
 use crate::sql::query::{Expr, Model, Op};
 use coverage::Coverage;
@@ -137,12 +138,36 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// For a search that follows another: it gets what that one has left of the budget, and starts from a state that
+    /// differed there.
+    pub fn follow(&mut self, earlier: &Self, lead: &State) {
+        self.summary.max_states -= earlier.generated;
+        self.idle_outputs.clone_from(&earlier.idle_outputs);
+        self.stock.clone_from(&earlier.stock);
+        if self.summary.max_states > 0 {
+            let mut mended = lead.clone();
+            Repairer::new(self.guide).conform(&mut mended, &mut Random::seed_from_u64(self.summary.seed));
+            self.generator.keep(&mended);
+            self.stock.push(mended);
+        }
+        self.stock.push(lead.clone());
+    }
+
+    fn is_overdue(&self, oracle: &Oracle<'_>) -> bool {
+        let limits = oracle.problem.limits;
+        if self.guide.norms.is_some() { limits.is_late() } else { limits.is_overdue() }
+    }
+
     /// The next state whose difference looks firm. If a closer look finds that it is not, ask again.
     pub fn next_difference(&mut self, oracle: &mut Oracle<'_>) -> Option<State> {
         let found = loop {
-            if let Some(state) = self.stock.pop().filter(|_| !oracle.problem.limits.is_overdue()) {
+            if let Some(mut state) = self.stock.pop().filter(|_| !self.is_overdue(oracle)) {
                 self.summary.bank_states += 1;
-                if !state.cells().all(|cell| self.guide.domains[cell.column_id()].could_hold(&state[cell])) {
+                let cells: Vec<Cell> = state.cells().collect();
+                let mut conform = |cell: Cell| {
+                    self.guide.domain(cell).conformed(&state[cell]).map(|value| state[cell] = value)
+                };
+                if !cells.into_iter().all(|cell| conform(cell).is_some()) {
                     self.reject(
                         Rejection::Invalid("schema: a value does not suit its column".to_owned()),
                         false,
@@ -191,11 +216,14 @@ impl<'a> Search<'a> {
         let has_rows = self.summary.states_with_rows > 0;
         let is_stale = self.generated > self.last_news + self.patience && !self.generator.has_sizes_left();
         match () {
-            _ if oracle.problem.candidate_must_finish && self.candidate_failure.is_some() => {
+            _ if oracle.problem.candidate_must_finish
+                && self.candidate_failure.is_some()
+                && self.guide.norms.is_none() =>
+            {
                 Some(Stop::Found)
             }
             _ if self.generated >= max_states => Some(Stop::MaxStates),
-            _ if limits.is_overdue() => Some(Stop::Deadline),
+            _ if self.is_overdue(oracle) => Some(Stop::Deadline),
             _ if oracle.steps_spent() as f64
                 > limits.steps as f64 * Tuning::RUNS_OF_STEPS * effort(max_states).max(1.0) =>
             {
@@ -204,7 +232,7 @@ impl<'a> Search<'a> {
             _ if self.generated > 0 && self.guide.scope.tables.is_empty() && self.cut_short == 0 => {
                 Some(Stop::NothingNew)
             }
-            _ if has_rows && is_stale => Some(Stop::NothingNew),
+            _ if (has_rows || self.guide.norms.is_some()) && is_stale => Some(Stop::NothingNew),
             _ if has_rows && self.generated >= Tuning::UNWATCHED_STATES => self
                 .is_same_program
                 .get_or_insert_with(|| oracle.is_same_program())
@@ -226,7 +254,11 @@ impl<'a> Search<'a> {
 
     /// Runs those of the states that have not been tried.
     fn attempt(&mut self, oracle: &mut Oracle<'_>, states: &[State]) -> Vec<Option<Attempt>> {
-        let is_new = |state: &State| self.tried.insert(FxBuildHasher.hash_one(state)) || self.cut_short > 0;
+        let is_wanted =
+            |state: &State| self.guide.norms.as_ref().is_none_or(|norms| norms.of_rows(state).is_empty());
+        let is_new = |state: &State| {
+            is_wanted(state) && (self.tried.insert(FxBuildHasher.hash_one(state)) || self.cut_short > 0)
+        };
         let are_new: SmallVec<[bool; 32]> = states.iter().map(is_new).collect();
         let new = || states.iter().zip(&are_new).filter(|(_, is_new)| **is_new).map(|(state, _)| state);
         #[cfg(feature = "measure")]
@@ -244,9 +276,9 @@ impl<'a> Search<'a> {
         let (steps, spent) = (attempt.allowed_steps, attempt.spent_steps);
         let graded = match oracle.verdict(state, attempt) {
             Verdict::Same(outputs) => Ok((outputs, None)),
-            Verdict::Differs(outputs) => oracle
-                .firmness(state, &outputs, Effort::Quick)
-                .map(|firmness| (outputs, Some(firmness.grade))),
+            Verdict::Differs(outputs) => {
+                self.grade(oracle, state, &outputs).map(|grade| (outputs, Some(grade)))
+            }
             Verdict::CandidateFails(_, failure) => {
                 tracing::debug!("state {}: the candidate fails: {:?}", self.generated, failure.message);
                 self.summary.states_tested += 1;
@@ -276,6 +308,23 @@ impl<'a> Search<'a> {
         // A watched predicate can use no index, which makes a large join quadratic.
         self.learn(oracle, (state, (Tuning::WATCHING_STEPS + 2 * spent).min(steps)), outputs, grade);
         grade == Some(Grade::Strong)
+    }
+
+    /// Where only an ordinary witness will do, any other counts for as little as a tie.
+    fn grade(
+        &self,
+        oracle: &mut Oracle<'_>,
+        state: &State,
+        outputs: &[Output; 2],
+    ) -> Result<Grade, Rejection> {
+        let norms = self.guide.norms.as_ref();
+        if norms.is_some_and(|norms| norms.is_idle(&outputs[0])) {
+            return Ok(Grade::Tie);
+        }
+        let firmness = oracle.firmness(state, outputs, Effort::Quick)?;
+        let is_wanted = norms
+            .is_none_or(|norms| norms.of_witness(oracle.rows_at_rest(state), outputs, &firmness).is_empty());
+        Ok(if is_wanted { firmness.grade } else { Grade::Tie })
     }
 
     /// Counts a rejected state. `had_less` is whether its runs had fewer steps than the user allows.

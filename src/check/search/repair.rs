@@ -1,5 +1,6 @@
 //! Makes new rows, and makes a changed state valid again: CHECKs, unique keys, parents, and the rows that rules demand.
 
+use itertools::Itertools;
 use rand::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -7,6 +8,7 @@ use super::Random;
 use super::guide::Guide;
 use super::solve::Solver;
 use super::tuning::Tuning;
+use crate::data::line;
 use crate::data::schema::Link;
 use crate::data::state::{Cell, ColumnId, Row, State};
 use crate::data::value::Value;
@@ -110,6 +112,11 @@ impl<'a> Repairer<'a> {
             (state.tables[table].len()..least).for_each(|_| self.push_lawful_row(state, table, &[], random));
         }
         for _ in 0..Tuning::REPAIR_ROUNDS {
+            self.guide
+                .norms
+                .iter()
+                .flat_map(|norms| norms.unrepeated())
+                .for_each(|id| self.mend_repeats(state, id));
             for table in 0..state.tables.len() {
                 self.mend_laws(state, table, random);
                 self.mend_dependencies(state, table);
@@ -125,6 +132,44 @@ impl<'a> Repairer<'a> {
         }
         (0..state.tables.len()).for_each(|table| self.drop_repeated_keys(state, table));
         self.guide.scope.drop_orphans(state);
+    }
+
+    /// Gives each repeat in a column a value of its own, and one that passes the same filters if there is one.
+    pub fn mend_repeats(&self, state: &mut State, id: ColumnId) {
+        if self.guide.is_unique(id) || state.values(id).all_unique() {
+            return;
+        }
+        let (domain, mut seen) = (&self.guide.domains[id], FxHashSet::default());
+        let mut taken: FxHashSet<Value> = state.values(id).cloned().collect();
+        let mut plain = (0..2 * state.tables[id.table].len()).map(|nth| domain.nth(nth));
+        for row in &mut state.tables[id.table] {
+            let old = &row[id.column];
+            if old.is_null() || seen.insert(old.clone()) {
+                continue;
+            }
+            let near = line::successor(old, taken.len() as i64).and_then(|value| domain.admit(&value));
+            let mut alike = domain
+                .plain
+                .iter()
+                .chain(domain.hinted.iter().take(Tuning::HINTS_A_TRY))
+                .cloned()
+                .chain(near);
+            let new = alike.find(|new| !taken.contains(new) && self.guide.is_filtered_alike(id, old, new));
+            if let Some(new) = new.or_else(|| plain.find(|new| !taken.contains(new))) {
+                taken.insert(new.clone());
+                row[id.column] = new;
+            }
+        }
+    }
+
+    /// Replaces each value that its domain lacks, such as a NULL in an ordinary one.
+    pub fn conform(&self, state: &mut State, random: &mut Random) {
+        for cell in state.cells().collect_vec() {
+            if self.guide.domain(cell).admit(&state[cell]).is_none() {
+                state[cell] = self.guide.domain(cell).nth(cell.row);
+            }
+        }
+        self.repair(state, random);
     }
 
     fn mend_laws(&self, state: &mut State, table: usize, random: &mut Random) {

@@ -121,8 +121,8 @@ impl Tuning {
     pub const SIZE_OFFSETS: [usize; 8] = [0, 1, 1, 1, 2, 2, 2, 3];
     /// Where there are two sizes, one may count groups and the other the rows of each.
     pub const MANY_GROUPS: f64 = 0.4;
-    /// A column that only one query names may split a group, which then falls short of its size.
-    pub const SPLIT_SIZE: f64 = 0.25;
+    /// So many large states are tried again with their groups split. Each is slow to run.
+    pub const MOST_SPLITS: usize = 4;
     /// A size may be a depth of recursion, where the table allows a chain.
     pub const CHAINED_SIZE: f64 = 0.4;
     /// A grown state is all alike until new values are dealt, and then its rows can be ranked.
@@ -269,6 +269,8 @@ impl Tuning {
     pub const HINTED_ROLL: i32 = 58;
     /// A few of the user's values show a column's form without crowding out the other rare ones.
     pub const OWN_VALUES: usize = 6;
+    /// In bytes. A longer one would make a witness hard to read.
+    pub const LONGEST_OWN_VALUE: usize = 60;
     /// Each round may add parents that need parents. Whatever is still an orphan after these is dropped.
     pub const REPAIR_ROUNDS: usize = 6;
     /// Up to this many rows, comparing every pair is faster than hashing.

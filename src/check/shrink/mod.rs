@@ -1,7 +1,7 @@
 //! Makes a witness as simple as it can be: the fewest rows, then the plainest values.
 //!
 //! Passes run to a fixed point. Testing ties is slow, so each pass first keeps any difference at all, and
-//! runs again with the ties tested only if what it reached is no longer firm.
+//! runs again with the ties tested only if what it reached is no longer firm. An ordinary witness stays one.
 
 mod rows;
 mod values;
@@ -58,12 +58,14 @@ pub fn shrink(oracle: &mut Oracle<'_>, guide: &Guide<'_>, state: &State, aim: Ai
         state: state.clone(),
         aim,
         effort: None,
+        is_ordinary: false,
         rows_left: ROW_BUDGET,
         step_budget,
     };
     let shown = [Effort::Quick, Effort::Full].into_iter().find_map(|effort| {
-        (shrinker.state, shrinker.aim) = (state.clone(), aim);
-        shrinker.look(state, effort)?;
+        (shrinker.state, shrinker.aim, shrinker.is_ordinary) = (state.clone(), aim, false);
+        let first = shrinker.look(state, effort)?;
+        shrinker.is_ordinary = first.grade() > Some(Grade::Tie) && shrinker.has_no_need(state, &first);
         shrinker.run(effort)
     })?;
     let is_minimal = !shrinker.is_spent();
@@ -78,6 +80,7 @@ struct Shrinker<'s, 'a> {
     aim: Aim,
     /// How hard the ties are tested, if at all.
     effort: Option<Effort>,
+    is_ordinary: bool,
     rows_left: usize,
     step_budget: u64,
 }
@@ -129,13 +132,34 @@ impl Shrinker<'_, '_> {
         match (self.oracle.judge(state), self.aim) {
             (Verdict::Differs(outputs), Aim::Difference(least)) => {
                 let firmness = self.oracle.firmness(state, &outputs, effort).ok()?;
-                (firmness.grade >= least).then_some(Shown::Difference(outputs, firmness))
+                let shown = Some(Shown::Difference(outputs, firmness)).filter(|_| firmness.grade >= least);
+                shown.filter(|shown| !self.is_ordinary || self.has_no_need(state, shown))
             }
             (Verdict::CandidateFails(output, failure), Aim::CandidateFailure) => {
                 Some(Shown::CandidateFailure(output, failure))
             }
             _ => None,
         }
+    }
+
+    /// `state` is the one that was last judged.
+    fn has_no_need(&self, state: &State, shown: &Shown) -> bool {
+        let (Some(norms), Shown::Difference(outputs, firmness)) = (&self.guide.norms, shown) else {
+            return false;
+        };
+        norms.of_witness(self.oracle.rows_at_rest(state), outputs, firmness).is_empty()
+    }
+
+    /// An edge case may lose any row that it can, but no value is made less ordinary.
+    fn gains_a_need(&self, changed: &State) -> bool {
+        let norms = self
+            .guide
+            .norms
+            .as_ref()
+            .filter(|_| self.is_ordinary || changed.row_count() == self.state.row_count());
+        norms
+            .map(|norms| (norms, norms.of_rows(changed)))
+            .is_some_and(|(norms, needs)| !needs.is_empty() && !needs.is_subset(&norms.of_rows(&self.state)))
     }
 
     fn is_spent(&self) -> bool {
@@ -151,14 +175,17 @@ impl Shrinker<'_, '_> {
         }
         let mut changed = self.state.clone();
         change(&mut changed);
-        if changed == self.state {
+        if changed == self.state || self.gains_a_need(&changed) {
             return false;
         }
         let runs = if self.effort.is_some() { 4 } else { 1 };
         self.rows_left = self.rows_left.saturating_sub(runs * (10 + changed.row_count()));
         let holds = match (self.effort, self.aim) {
             (Some(effort), _) => self.look(&changed, effort).is_some(),
-            (None, Aim::Difference(_)) => matches!(self.oracle.judge(&changed), Verdict::Differs(_)),
+            (None, Aim::Difference(_)) => {
+                let norms = self.guide.norms.as_ref().filter(|_| self.is_ordinary);
+                matches!(self.oracle.judge(&changed), Verdict::Differs([reference, _]) if !norms.is_some_and(|own| own.is_idle(&reference)))
+            }
             (None, Aim::CandidateFailure) => {
                 matches!(self.oracle.judge(&changed), Verdict::CandidateFails(..))
             }

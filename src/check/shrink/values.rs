@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Shrinker;
 use crate::check::oracle::Effort;
-use crate::check::search::Guide;
+use crate::check::search::{Guide, Repairer};
 use crate::data::state::{Cell, ColumnId, State};
 use crate::data::value::Value;
 
@@ -15,7 +15,7 @@ const MANY_COLUMNS: usize = 60;
 const PLAIN_RUNGS: usize = 6;
 const HINTED_RUNGS: usize = 10;
 
-/// A column's values from the plainest on: its default if no query names it, then 1, 2, 3 or their like,
+/// A column's values from the plainest on: its default if no query names it, then the user's own or 1, 2, 3 and their like,
 /// then the queries' own constants, then NULL. Anything else comes last.
 struct Ladder(Vec<Value>);
 
@@ -54,6 +54,9 @@ pub fn plainer(shrinker: &mut Shrinker<'_, '_>) {
     let guide = shrinker.guide;
     let filled = guide.scope.column_ids().filter(|id| !shrinker.state.tables[id.table].is_empty());
     let ladders = Ladders(filled.map(|id| (id, Ladder::of(guide, &shrinker.state, id))).collect());
+    for id in guide.norms.iter().flat_map(|norms| norms.unrepeated()) {
+        shrinker.attempt(|state| Repairer::new(guide).mend_repeats(state, id));
+    }
     level_columns(shrinker, &ladders);
     renumber_classes(shrinker, &ladders);
     while shrinker.state.row_count() <= FEW_ROWS && lower_cells(shrinker, &ladders) {}

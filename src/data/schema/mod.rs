@@ -1,6 +1,7 @@
 //! Tables, their columns and keys, and the part of a database that one check needs.
 
 mod kind;
+pub mod names;
 mod scope;
 mod typed;
 
@@ -122,6 +123,12 @@ impl Column {
     /// The value as the column would store it, if it then suits the type. NULL suits every type.
     pub fn fit(&self, value: &Value) -> Option<Value> {
         self.shape().map_or_else(|| self.kind.fit(value), |shape| shape.fit(value))
+    }
+
+    /// The numbers in the parentheses of its type, such as a length, or the digits in all and after the point.
+    pub fn declared_sizes(&self) -> Vec<usize> {
+        let sizes = self.declared.split(['(', ')']).nth(1).unwrap_or_default();
+        sizes.split(',').filter_map(|size| size.trim().parse().ok()).collect()
     }
 
     /// Whether the engine orders its values as [`Value::sql_cmp`] does.

@@ -1,18 +1,16 @@
-//! The `bank` commands, and `mine`.
+//! The `bank` commands.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Subcommand};
 use itertools::Itertools;
 
 use super::Exit;
-use super::flags::{JobsFlag, LimitFlags, ManyFlags, RuleFlags, SearchFlags, SourceFlags};
+use super::flags::{JobsFlag, LimitFlags, ManyFlags, RuleFlags, SearchFlags};
 use crate::jobs::bank::{self, Corpus, Evaluation};
 use crate::jobs::batch;
 use crate::jobs::dataset::manifest::{FolderKind, Sealed};
 use crate::jobs::dataset::{self, Bank, Databases};
-use crate::jobs::mine;
 use crate::output::{self, banks, terminal};
 use crate::support::error::{Error, Result};
 
@@ -24,12 +22,6 @@ Examples:
   isitright bank verify evidence
   isitright bank export bank --output-dir test-suite
   isitright suite --cases cases.jsonl --database-dir databases --bank bank --max-states 0";
-
-pub const MINE_EXAMPLES: &str = "\
-Examples:
-  isitright mine --database shop.sqlite --output-dir rules
-  isitright suite --database shop.sqlite --cases cases.jsonl \\
-      --constraints rules/constraints.json --assertions rules/assertions.sql";
 
 #[derive(Subcommand)]
 pub enum BankCommand {
@@ -127,24 +119,6 @@ pub struct ExportFlags {
     limits: LimitFlags,
 }
 
-#[derive(Args)]
-#[command(group(ArgGroup::new("source").required(true).args(["database", "schema"])))]
-pub struct MineFlags {
-    #[command(flatten)]
-    source: SourceFlags,
-    /// Where constraints.json and assertions.sql go
-    #[arg(long, value_name = "DIR", default_value = "isitright-output")]
-    output_dir: PathBuf,
-    /// The fewest rows that must support a rule
-    #[arg(long, value_name = "N", default_value_t = mine::DEFAULT_MIN_ROWS)]
-    min_rows: NonZeroUsize,
-    /// Replace files that are there and say something else, such as rules that you have reviewed
-    #[arg(long)]
-    force: bool,
-    #[command(flatten)]
-    limits: LimitFlags,
-}
-
 impl FolderFlags {
     fn deliver(&self, sealed: &Sealed, summary: impl FnOnce(&Path) -> String) -> Result<Exit> {
         sealed.write_to(&self.output_dir)?;
@@ -170,7 +144,9 @@ pub fn run_bank(command: &BankCommand) -> Result<Exit> {
 }
 
 fn run_freeze(flags: &FreezeFlags) -> Result<Exit> {
-    let (databases, rules, options) = (flags.many.databases(), flags.rules.rules()?, flags.limits.options());
+    let (databases, rules, options) =
+        (flags.many.databases(), flags.many.rulebook(&flags.rules)?, flags.limits.options());
+    rules.vet()?;
     let ids = match &databases {
         Databases::Folder(folder) => dataset::ids_in(folder, options.engine)?.into_iter().map(Some).collect(),
         _ => vec![None],
@@ -179,7 +155,10 @@ fn run_freeze(flags: &FreezeFlags) -> Result<Exit> {
         let origin = databases
             .origin(id.as_deref(), options.engine)
             .map_err(|cause| Error::input("the database", cause))?;
-        bank::freeze(&origin.name().unwrap_or_default(), &origin.open(&options)?, &rules, &options)
+        let name = origin.name().unwrap_or_default();
+        let rules =
+            rules.rules(Some(&name), &[None, None]).map_err(|cause| Error::input("the rules", cause))?;
+        bank::freeze(&name, &origin.open(&options)?, &rules, &options)
     };
     let frozen = batch::run(&ids, flags.many.jobs(), freeze, &batch::counting(&|| {}))?;
     let bank = Bank { databases: frozen.into_iter().try_collect()? };
@@ -189,7 +168,7 @@ fn run_freeze(flags: &FreezeFlags) -> Result<Exit> {
 
 fn run_distill(flags: &DistillFlags) -> Result<Exit> {
     let defaults = flags.many.defaults(&flags.search)?;
-    defaults.databases.vet(&defaults.rules, &defaults.options)?;
+    defaults.vet()?;
     let questions = dataset::read_questions(&flags.gold)?;
     defaults.check_denied(&questions)?;
     output::check_sealed_destination(&flags.folder.output_dir, FolderKind::DistilledBank, None)?;
@@ -233,13 +212,4 @@ fn run_verify(flags: &VerifyFlags) -> Result<Exit> {
         false => terminal::print(&banks::verification(&found))?,
     }
     Ok(if found.verified { Exit::Completed } else { Exit::Failed })
-}
-
-pub fn run_mine(flags: &MineFlags) -> Result<Exit> {
-    let (origin, options) = (flags.source.origin()?, flags.limits.options());
-    let mined = mine::mine(&origin.open(&options)?, flags.min_rows.get(), &options)?;
-    let files = mined.write_to(&flags.output_dir, origin.path(), flags.force)?;
-    mined.warnings.iter().for_each(|warning| terminal::warn(warning));
-    terminal::print(&banks::mined(&mined, &files))?;
-    Ok(Exit::Completed)
 }

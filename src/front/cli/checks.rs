@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
 
-use super::flags::{FailOn, LimitFlags, RunFlags, SourceFlags};
+use super::flags::{LimitFlags, RunFlags, SourceFlags};
+use super::gate::{self, FailOn};
 use super::{Exit, idle_gate};
 use crate::check::evidence::{self, Status};
 use crate::check::{self, Case};
@@ -86,7 +87,7 @@ pub fn run_check(flags: &CheckFlags) -> Result<Exit> {
     let [reference, candidate] = flags.queries()?;
     let case = Case::new(reference, candidate).id(&flags.case_id).rules(search.rules.rules()?);
     let mut report = check::check(&origin.open(&options)?, &case, &options)?;
-    if run.gate() == FailOn::DomainCounterexample && case.rules.is_empty() {
+    if run.fail_on.contains(&FailOn::DomainCounterexample) && case.rules.is_empty() {
         report.warnings.push(idle_gate(1));
     }
     output::check_destination(
@@ -101,7 +102,7 @@ pub fn run_check(flags: &CheckFlags) -> Result<Exit> {
         false => terminal::print(&terminal::case(&report, &run.output_dir, &search.limits.raised()))?,
     }
     Ok(match report.status {
-        _ if run.gate().matches(&report) => Exit::GateMatched,
+        _ if gate::fires(&run.fail_on, &report) => Exit::GateMatched,
         Status::QueryError | Status::Unsupported => Exit::BadInput,
         _ => Exit::Completed,
     })

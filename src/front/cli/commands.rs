@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::checks::{CHECK_EXAMPLES, CheckFlags, REPLAY_EXAMPLES, ReplayFlags};
-use super::{banks, lints, pipes, serving, suites};
+use super::{banks, lints, mining, pipes, serving, suites};
 use crate::support::text_file;
 
 const EXAMPLES: &str = "\
@@ -64,8 +64,8 @@ pub enum Command {
     #[command(subcommand, after_help = banks::BANK_EXAMPLES)]
     Bank(banks::BankCommand),
     /// Find rules that a database's rows pass, for you to review
-    #[command(after_help = banks::MINE_EXAMPLES)]
-    Mine(banks::MineFlags),
+    #[command(after_help = mining::MINE_EXAMPLES)]
+    Mine(mining::MineFlags),
     /// Serve the SQL debugging environment over HTTP and WebSocket
     #[command(after_help = serving::SERVE_EXAMPLES)]
     Serve(serving::ServeFlags),

@@ -4,15 +4,15 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
-use crate::check::evidence::{CaseReport, Status, Validity};
+use super::gate::FailOn;
 use crate::check::options::{Options, Secret};
 use crate::check::rules::Rules;
 use crate::data::compare::{Compare, Ordering};
 use crate::engine::EngineKind;
 use crate::jobs::batch;
-use crate::jobs::dataset::{Databases, Defaults, Origin};
+use crate::jobs::dataset::{Databases, Defaults, Origin, Rulebook};
 use crate::output::terminal;
 use crate::support::error::{Error, Result};
 
@@ -23,6 +23,9 @@ pub struct ManyFlags {
     /// A folder with ID/ID.sqlite or ID.sqlite for each db_id; on a server, ID/ID.sql or ID.sql
     #[arg(long, value_name = "DIR")]
     database_dir: Option<PathBuf>,
+    /// A folder with ID/constraints.json and ID/assertions.sql for each db_id, as `mine --database-dir` writes it
+    #[arg(long, value_name = "DIR", help_heading = "Rules")]
+    rules_dir: Option<PathBuf>,
     #[command(flatten)]
     jobs: JobsFlag,
 }
@@ -60,9 +63,9 @@ pub struct OutputFlags {
     /// Print the report as JSON, and nothing else, on standard output
     #[arg(long)]
     pub json: bool,
-    /// Exit with 3 on such a result [default: none]
-    #[arg(long, value_enum, value_name = "WHAT")]
-    pub fail_on: Option<FailOn>,
+    /// Exit with 3 on such a result; it takes several, with commas between them [default: none]
+    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',', num_args = 1..)]
+    pub fail_on: Vec<FailOn>,
 }
 
 #[derive(Args)]
@@ -81,9 +84,9 @@ pub struct SearchFlags {
     /// Whose rule the search compares by
     #[arg(long, value_enum, value_name = "RULE", default_value = "strict", help_heading = "Comparison")]
     compare: Compare,
-    /// When the order of rows counts
-    #[arg(long, value_enum, value_name = "WHEN", default_value = "auto", help_heading = "Comparison")]
-    ordering: Ordering,
+    /// When the order of rows counts [default: auto, and reference under --gold]
+    #[arg(long, value_enum, value_name = "WHEN", help_heading = "Comparison")]
+    ordering: Option<Ordering>,
     /// Let reals differ by this much, relatively or absolutely [default: 1e-9 and 1e-12]
     #[arg(long, value_name = "X", help_heading = "Comparison")]
     tolerance: Option<f64>,
@@ -161,33 +164,9 @@ fn setting(text: &str) -> std::result::Result<(String, String), &'static str> {
         .ok_or("write it as NAME=VALUE")
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum FailOn {
-    /// Never
-    None,
-    /// A counterexample that passes your rules
-    DomainCounterexample,
-    /// A counterexample of any validity; a tie is not one
-    AnyCounterexample,
-    /// Every status but agreement
-    AnyProblem,
-}
-
 pub fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("it must be more than 0 seconds")
-}
-
-impl FailOn {
-    pub fn matches(self, report: &CaseReport) -> bool {
-        let is_found = report.status == Status::CounterexampleFound;
-        match self {
-            Self::None => false,
-            Self::DomainCounterexample => is_found && report.validity == Some(Validity::DomainValidated),
-            Self::AnyCounterexample => is_found,
-            Self::AnyProblem => report.status != Status::AgreementOnTestedStates,
-        }
-    }
 }
 
 impl JobsFlag {
@@ -205,8 +184,16 @@ impl ManyFlags {
         self.database_dir.clone().map_or_else(|| self.source.databases(), Databases::Folder)
     }
 
+    pub fn rulebook(&self, common: &RuleFlags) -> Result<Rulebook> {
+        Ok(Rulebook::new(common.rules()?, self.rules_dir.as_deref()))
+    }
+
     pub fn defaults(&self, search: &SearchFlags) -> Result<Defaults> {
-        Ok(Defaults { databases: self.databases(), rules: search.rules.rules()?, options: search.options() })
+        Ok(Defaults {
+            databases: self.databases(),
+            rules: self.rulebook(&search.rules)?,
+            options: search.options(),
+        })
     }
 }
 
@@ -217,15 +204,9 @@ impl SourceFlags {
             .map_err(|cause| Error::input("the database", cause))
     }
 
-    fn databases(&self) -> Databases {
+    pub fn databases(&self) -> Databases {
         let origin = self.database.clone().map(Origin::at).or(self.schema.clone().map(Origin::ScriptFile));
         origin.map_or(Databases::None, Databases::One)
-    }
-}
-
-impl OutputFlags {
-    pub fn gate(&self) -> FailOn {
-        self.fail_on.unwrap_or(FailOn::None)
     }
 }
 

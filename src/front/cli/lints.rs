@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 
 use super::Exit;
-use super::flags::{FailOn, ManyFlags, RunFlags};
+use super::flags::{ManyFlags, RunFlags};
+use super::gate::{self, FailOn};
 use crate::jobs::dataset::{self, Question};
 use crate::jobs::lint::{self, Warning};
 use crate::output::{self, terminal};
@@ -17,7 +18,7 @@ Examples:
   isitright lint --gold dev.json --database-dir databases
   isitright lint --schema shop.sql --query revenue.sql --fail-on any-problem
 
---fail-on any-problem matches every warning, and the other two those whose witness is a counterexample.";
+--fail-on any-problem matches every warning, and the kinds of counterexample match those whose witness is one.";
 
 #[derive(Args)]
 #[command(
@@ -43,7 +44,7 @@ pub struct LintFlags {
 
 pub fn run_lint(flags: &LintFlags) -> Result<Exit> {
     let (output, defaults) = (&flags.run.output, flags.many.defaults(&flags.run.search)?);
-    defaults.databases.vet(&defaults.rules, &defaults.options)?;
+    defaults.vet()?;
     let mut questions = match (&flags.gold, &flags.query) {
         (Some(gold), _) => dataset::read_questions(gold)?,
         (_, Some(file)) => vec![Question::at(0, Ok(text_file::read(file)?))],
@@ -73,12 +74,13 @@ pub fn run_lint(flags: &LintFlags) -> Result<Exit> {
         true => terminal::print_json(&report)?,
         false => terminal::print(&terminal::lint(&report, &output.output_dir))?,
     }
-    let gate = output.gate();
     let fires = |warning: &Warning| {
-        gate == FailOn::AnyProblem || warning.witness.as_ref().is_some_and(|witness| gate.matches(witness))
+        output.fail_on.contains(&FailOn::AnyProblem)
+            || warning.witness.as_ref().is_some_and(|witness| gate::fires(&output.fail_on, witness))
     };
     Ok(match () {
         _ if report.queries.iter().flat_map(|query| &query.warnings).any(fires) => Exit::GateMatched,
+        _ if has_failed && output.fail_on.contains(&FailOn::QueryError) => Exit::GateMatched,
         _ if has_failed => Exit::BadInput,
         _ => Exit::Completed,
     })

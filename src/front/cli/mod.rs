@@ -5,7 +5,9 @@ mod checks;
 mod choices;
 mod commands;
 mod flags;
+mod gate;
 mod lints;
+mod mining;
 mod pipes;
 mod serving;
 mod suites;
@@ -56,7 +58,7 @@ pub fn run_command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Pipe(command) => pipes::run_pipe(command),
         Command::Roundtrip(flags) => pipes::run_roundtrip(flags),
         Command::Bank(command) => banks::run_bank(command),
-        Command::Mine(flags) => banks::run_mine(flags),
+        Command::Mine(flags) => mining::run_mine(flags),
         Command::Serve(flags) => serving::run_serve(flags),
         Command::Completions { shell } => run_completions(*shell),
     };

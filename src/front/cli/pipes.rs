@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args, Subcommand};
 
-use super::flags::{FailOn, LimitFlags, ManyFlags, RunFlags, SourceFlags, seconds};
+use super::flags::{LimitFlags, ManyFlags, RunFlags, SourceFlags, seconds};
+use super::gate::FailOn;
 use super::{Exit, idle_gate};
 use crate::check::evidence::counted;
 use crate::jobs::dataset;
@@ -52,7 +53,7 @@ pub struct PipeFlags {
 #[derive(Args)]
 #[command(
     group(ArgGroup::new("source").required(true).args(["database", "schema", "database_dir"])),
-    mut_arg("ordering", |flag| flag.default_value("reference")),
+    mut_arg("ordering", |flag| flag.default_value("reference").help("When the order of rows counts")),
 )]
 pub struct RoundTripFlags {
     /// Spider's or BIRD's JSON, or a gold file with SQL<TAB>db_id on each line
@@ -96,6 +97,9 @@ fn fails(gate: FailOn, record: &Record) -> bool {
     match gate {
         FailOn::AnyProblem => record.outcome != Outcome::Match,
         FailOn::AnyCounterexample => record.outcome == Outcome::Mismatch,
+        FailOn::QueryError | FailOn::Unsupported | FailOn::Inconclusive => {
+            record.deep_check.as_ref().is_some_and(|check| gate.status() == Some(check.status))
+        }
         _ => {
             record.outcome == Outcome::Mismatch
                 && record.finding.as_ref().is_some_and(|finding| gate.matches(finding))
@@ -105,7 +109,7 @@ fn fails(gate: FailOn, record: &Record) -> bool {
 
 pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
     let (run, defaults) = (&flags.run.output, flags.many.defaults(&flags.run.search)?);
-    defaults.databases.vet(&defaults.rules, &defaults.options)?;
+    defaults.vet()?;
     let questions = dataset::read_questions(&flags.dataset)?;
     defaults.check_denied(&questions)?;
     let job = RoundTrip {
@@ -125,7 +129,9 @@ pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
     drop(progress);
 
     let written = iteration::write_iteration(&run.output_dir, &records, history)?;
-    if run.gate() == FailOn::DomainCounterexample && job.defaults.rules.is_empty() {
+    if run.fail_on.contains(&FailOn::DomainCounterexample)
+        && !questions.iter().any(|own| job.defaults.rules_for(own).is_ok_and(|rules| !rules.is_empty()))
+    {
         terminal::warn(&idle_gate(records.len()));
     }
     let mut unrunnable = records.iter().filter(|record| !record.is_runnable());
@@ -144,7 +150,9 @@ pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
         .iter()
         .for_each(|verdict| terminal::error(&format!("{verdict} See regression_report.txt.")));
     Ok(match () {
-        _ if written.regressions.is_some() || records.iter().any(|record| fails(run.gate(), record)) => {
+        _ if written.regressions.is_some()
+            || records.iter().any(|record| run.fail_on.iter().any(|&gate| fails(gate, record))) =>
+        {
             Exit::GateMatched
         }
         _ if records.iter().any(Record::is_our_fault) => Exit::Failed,

@@ -9,7 +9,8 @@ use clap::{ArgGroup, Args};
 use itertools::Itertools;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::flags::{FailOn, ManyFlags, OutputFlags, RunFlags};
+use super::flags::{ManyFlags, OutputFlags, RunFlags};
+use super::gate::{self, FailOn};
 use super::{Exit, idle_gate};
 use crate::jobs::suite::{Baseline, Shard, Suite, SuiteCase, SuiteReport, report_file};
 use crate::output::{self, Journal, Whole, terminal};
@@ -61,6 +62,8 @@ pub struct SuiteFlags {
 }
 
 #[derive(Args)]
+// The shards may follow it.
+#[command(mut_arg("fail_on", |flag| flag.num_args(1)))]
 pub struct MergeFlags {
     /// Each shard's output folder, or its suite_report.json
     #[arg(required = true, value_name = "SHARD")]
@@ -108,7 +111,6 @@ impl CiFlags {
         journal: Option<&Journal>,
         baseline: Option<Baseline>,
         flags: &OutputFlags,
-        shows_scores: bool,
     ) -> Result<bool> {
         let known = baseline.as_ref().map(|baseline| {
             let cases = Whole { report, journal }.by_rank();
@@ -124,14 +126,11 @@ impl CiFlags {
         report.warnings.iter().for_each(|warning| terminal::warn(warning));
         match flags.json {
             true => terminal::print_json(&whole)?,
-            false => terminal::print(&terminal::suite(report, &flags.output_dir, shows_scores))?,
+            false => terminal::print(&terminal::suite(report, &flags.output_dir))?,
         }
-        let gate = flags.fail_on.unwrap_or(if baseline.is_some() {
-            FailOn::AnyCounterexample
-        } else {
-            FailOn::None
-        });
-        Ok(report.cases.iter().any(|case| gate.matches(case) && case.in_baseline != Some(true)))
+        let is_implied = flags.fail_on.is_empty() && baseline.is_some();
+        let gates = if is_implied { &[FailOn::AnyCounterexample] } else { &flags.fail_on[..] };
+        Ok(report.cases.iter().any(|case| gate::fires(gates, case) && case.in_baseline != Some(true)))
     }
 }
 
@@ -166,7 +165,7 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
         .chain(sources)
         .collect_vec();
     let baseline = flags.ci.prepare(folder, inputs.iter().copied())?;
-    if run.output.fail_on == Some(FailOn::DomainCounterexample) && plan.without_rules > 0 {
+    if run.output.fail_on.contains(&FailOn::DomainCounterexample) && plan.without_rules > 0 {
         plan.warnings.push(idle_gate(plan.without_rules));
     }
 
@@ -188,8 +187,7 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
     drop(progress);
     write_error.into_inner().map_or(Ok(()), Err)?;
 
-    let is_gated =
-        flags.ci.deliver(&mut report, Some(&journal), baseline, &run.output, flags.gold.is_some())?;
+    let is_gated = flags.ci.deliver(&mut report, Some(&journal), baseline, &run.output)?;
     for bad in &report.bad_lines {
         let place = bad
             .case_id
@@ -215,8 +213,7 @@ pub fn run_merge(flags: &MergeFlags) -> Result<Exit> {
     let mut report = SuiteReport::merge(&flags.shards)?;
     let shards = flags.shards.iter().map(|shard| report_file(shard)).collect_vec();
     let baseline = flags.ci.prepare(&flags.output.output_dir, shards.iter().map(PathBuf::as_path))?;
-    let is_audit = report.run.inputs.iter().any(|input| input.role == "gold");
-    Ok(match flags.ci.deliver(&mut report, None, baseline, &flags.output, is_audit)? {
+    Ok(match flags.ci.deliver(&mut report, None, baseline, &flags.output)? {
         true => Exit::GateMatched,
         false if report.bad_lines.is_empty() => Exit::Completed,
         false => Exit::BadInput,

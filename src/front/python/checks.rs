@@ -9,10 +9,11 @@ use serde::Deserialize;
 use super::calling::{call, exception, from_json, to_json};
 use crate::check::evidence::{self, CaseReport};
 use crate::check::options::Options;
+use crate::check::realism::Realism;
 use crate::check::rules;
 use crate::check::{self, Case};
 use crate::data::state::TableRows;
-use crate::jobs::dataset::{Databases, Origin};
+use crate::jobs::dataset::{Databases, Origin, Rulebook};
 use crate::jobs::grade::{self, Grade};
 use crate::output::{self, terminal};
 use crate::pipe;
@@ -145,18 +146,23 @@ pub struct Grader {
     /// One for each thread that has been grading at once.
     idle: Mutex<Vec<grade::Grader>>,
     options: Options,
+    tells_edge_cases: bool,
+    /// The rules of each database, without those that all share.
+    rulebook: Rulebook,
 }
 
 #[pymethods]
 impl Grader {
     #[new]
-    fn new(options: &str) -> PyResult<Self> {
+    fn new(options: &str, tells_edge_cases: bool, rules_dir: Option<PathBuf>) -> PyResult<Self> {
         let options: Options = from_json(options).map_err(exception)?;
         options.limits().map_err(exception)?;
-        Ok(Self { idle: Mutex::default(), options })
+        let rulebook = Rulebook::new(rules::Rules::new(), rules_dir.as_deref());
+        rulebook.vet().map_err(exception)?;
+        Ok(Self { idle: Mutex::default(), options, tells_edge_cases, rulebook })
     }
 
-    /// `fails`, `differs`, `refuted` or `holds`.
+    /// `fails`, `differs`, `refuted`, `edge_case` or `holds`.
     fn grade(
         &self,
         py: Python<'_>,
@@ -167,16 +173,20 @@ impl Grader {
     ) -> PyResult<&'static str> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         rules.call(py, |rules| {
-            let (origin, case) = (
-                Place::origin(place, db_id, &self.options)?,
-                Case { queries, ..Case::new("", "").rules(rules) },
-            );
+            let origin = Place::origin(place, db_id, &self.options)?;
+            let own = self
+                .rulebook
+                .rules(db_id.map(str::to_owned).or_else(|| origin.name()).as_deref(), &[None, None]);
+            let own = own.map_err(|cause| Error::input("the rules", cause))?;
+            let case = Case { queries, ..Case::new("", "").rules(own.or(rules)) };
             let mut grader = idle().pop().unwrap_or_default();
+            grader.is_hasty = !self.tells_edge_cases;
             let grade = grader.grade(&origin, &case, &self.options);
             idle().push(grader);
             Ok(match grade? {
                 Grade::Fails(_) => "fails",
                 Grade::Differs(_) => "differs",
+                Grade::Refuted(_, report) if report.realism == Some(Realism::EdgeCase) => "edge_case",
                 Grade::Refuted(..) => "refuted",
                 Grade::Holds(_) => "holds",
             })

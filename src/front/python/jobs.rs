@@ -13,7 +13,7 @@ use crate::check::evidence::CaseReport;
 use crate::check::options::Options;
 use crate::check::rules;
 use crate::jobs::batch;
-use crate::jobs::dataset::{self, Defaults};
+use crate::jobs::dataset::{self, Defaults, Rulebook};
 use crate::jobs::roundtrip::{Record, RoundTrip};
 use crate::jobs::suite::{Shard, Suite, SuiteReport};
 use crate::output::{self, iteration};
@@ -31,6 +31,7 @@ struct Job {
     shard: Option<Shard>,
     predictions: Option<Vec<PathBuf>>,
     bank: Option<PathBuf>,
+    rules_dir: Option<PathBuf>,
     decompiler: Option<String>,
     transpiler: Option<String>,
 }
@@ -50,8 +51,8 @@ fn unpacked(text: &str) -> Result<SuiteReport> {
     Ok(report)
 }
 
-fn defaults(place: Place, rules: rules::Rules, options: Options) -> Defaults {
-    Defaults { databases: place.databases(), rules, options }
+fn defaults(place: Place, rules: rules::Rules, rules_dir: Option<PathBuf>, options: Options) -> Defaults {
+    Defaults { databases: place.databases(), rules: Rulebook::new(rules, rules_dir.as_deref()), options }
 }
 
 #[pyfunction]
@@ -63,7 +64,7 @@ pub fn run_suite(py: Python<'_>, job: &str, rules: &Rules) -> PyResult<String> {
             .map_or_else(|| Suite::new(&job.listing), |files| Suite::audit(&job.listing, files));
         let mut suite = suite.jobs(job.jobs.map_or_else(batch::every_core, usize::from));
         (suite.defaults, suite.shard, suite.bank) =
-            (defaults(job.place, rules, job.options), job.shard, job.bank);
+            (defaults(job.place, rules, job.rules_dir, job.options), job.shard, job.bank);
         packed(&suite.run()?)
     })
 }
@@ -88,9 +89,11 @@ pub fn write_suite(py: Python<'_>, report: &str, folder: PathBuf, inputs: Vec<Pa
 #[pyfunction]
 pub fn run_roundtrip(py: Python<'_>, job: &str, rules: &Rules) -> PyResult<String> {
     rules.call(py, |rules| {
-        let Job { listing, place, options, jobs, shard, decompiler, transpiler, .. } = from_json(job)?;
-        let (defaults, mut questions) = (defaults(place, rules, options), dataset::read_questions(&listing)?);
-        defaults.databases.vet(&defaults.rules, &defaults.options)?;
+        let Job { listing, place, options, jobs, shard, decompiler, transpiler, rules_dir, .. } =
+            from_json(job)?;
+        let (defaults, mut questions) =
+            (defaults(place, rules, rules_dir, options), dataset::read_questions(&listing)?);
+        defaults.vet()?;
         defaults.check_denied(&questions)?;
         questions.retain(|question| shard.is_none_or(|shard| shard.has(question.position + 1)));
         let jobs = jobs.map_or_else(batch::every_core, usize::from);

@@ -1,9 +1,9 @@
 //! A whole database's tables, for states that serve any query.
 
 use crate::check::oracle::{Oracle, Problem, Rejection, Rigor};
+use crate::check::samples::Samples;
 use crate::check::search::Repairer;
 use crate::check::search::{Guide, Random};
-use crate::check::supplied::Supplied;
 use crate::data::state::{State, TableRows};
 use crate::engine::Source;
 use crate::sql::query::Model;
@@ -32,17 +32,19 @@ impl<'a> World<'a> {
         let oracle =
             Oracle::new(problem, Rigor::Full).map_err(|failure| Error::input(source.name(), failure))?;
         let samples = match problem.rules.constraints {
-            Some(_) => Supplied::sampled(problem)?.samples,
+            Some(_) => Samples::read(problem)?.rows,
             None => problem.scope.empty_state(),
         };
-        let (guide, samples) =
-            (Guide::with_private_samples(problem, model, &samples), problem.scope.labelled(&samples));
+        let (samples, guide) = (
+            problem.scope.labelled(&samples),
+            Guide::with_private_samples(problem, model, &Samples::of(samples)),
+        );
         Ok(Self { guide, oracle, samples, objection: String::new(), is_stuck: false })
     }
 
     /// A guide to a pair of queries on a part of it.
     pub fn guide_for<'p>(&self, problem: &'p Problem<'p>, model: &'p Model) -> Guide<'p> {
-        Guide::with_private_samples(problem, model, &problem.scope.project(&self.samples))
+        Guide::with_private_samples(problem, model, &Samples::of(problem.scope.project(&self.samples)))
     }
 
     pub fn unless_stuck(&self, name: &str) -> Result<()> {

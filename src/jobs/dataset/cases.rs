@@ -1,6 +1,6 @@
 //! A cases file: one JSON object a line.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,7 +14,6 @@ use super::table::Fields;
 use super::{BadLine, Defaults, Entry, Origin};
 use crate::check::Case;
 use crate::check::options::Options;
-use crate::check::rules::Rules;
 use crate::engine::EngineKind;
 use crate::support::error::{Error, Result};
 use crate::support::text_file;
@@ -99,12 +98,7 @@ pub fn read_cases(path: &Path, defaults: &Defaults) -> Result<(Vec<Entry>, Vec<B
             "this is one JSON document, but a cases file has one JSON object on each line",
         ));
     }
-    let mut reader = Reader {
-        folder: path.with_file_name(""),
-        defaults,
-        rule_sets: HashMap::new(),
-        scripts: HashSet::new(),
-    };
+    let mut reader = Reader { folder: path.with_file_name(""), defaults, scripts: HashSet::new() };
     let (mut entries, mut bad_lines) = (Vec::new(), Vec::new());
     for (line, text) in json_lines::lines(&bytes) {
         let mut case_id = None;
@@ -123,8 +117,6 @@ pub fn read_cases(path: &Path, defaults: &Defaults) -> Result<(Vec<Entry>, Vec<B
 struct Reader<'a> {
     folder: PathBuf,
     defaults: &'a Defaults,
-    /// By the paths of their constraints and assertions.
-    rule_sets: HashMap<[Option<String>; 2], Parsed<Rules>>,
     /// Many cases have the same one.
     scripts: HashSet<Arc<str>>,
 }
@@ -149,22 +141,21 @@ impl Reader<'_> {
         };
         let id = given.case_id.unwrap_or_else(|| format!("line-{line}"));
         let queries = [given.reference_sql, given.candidate_sql];
-        let rules = self.rules([given.constraints, given.assertions])?;
+        let own_files = [given.constraints, given.assertions].map(|path| Some(self.folder.join(path?)));
+        let rules =
+            self.defaults.rules.rules(db_id.clone().or_else(|| origin.name()).as_deref(), &own_files)?;
         let case = Case { id, queries, question, db_id, rules, metadata, bank: None };
-        Ok(Entry { line, case, origin, options, expectation, difficulty, system: None, had_fence: false })
-    }
-
-    fn rules(&mut self, paths: [Option<String>; 2]) -> Parsed<Rules> {
-        let read = |paths: &[Option<String>; 2]| {
-            let [constraints, assertions] =
-                paths.each_ref().map(|path| path.as_ref().map(|path| self.folder.join(path)));
-            self.defaults
-                .rules
-                .clone()
-                .with_files(constraints.as_deref(), assertions.as_deref())
-                .map_err(|error| error.to_string())
-        };
-        self.rule_sets.entry(paths).or_insert_with_key(read).clone()
+        Ok(Entry {
+            line,
+            case,
+            origin,
+            options,
+            expectation,
+            difficulty,
+            system: None,
+            had_fence: false,
+            is_audited: false,
+        })
     }
 
     fn options(&self, own: Json) -> Parsed<Options> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gold::{Expectation, Question};
 use super::predictions::read_predictions;
-use super::{Databases, Origin};
+use super::{Databases, Origin, Parsed, Rulebook};
 use crate::check::Case;
 use crate::check::options::Options;
 use crate::check::rules::Rules;
@@ -28,6 +28,8 @@ pub struct Entry {
     /// Set only if there are several.
     pub system: Option<String>,
     pub had_fence: bool,
+    /// Whether it is an answer to a benchmark, whose official scores are then looked into.
+    pub is_audited: bool,
 }
 
 /// An entry that could not be checked.
@@ -46,13 +48,23 @@ pub struct BadLine {
 #[derive(Clone, Debug, Default)]
 pub struct Defaults {
     pub databases: Databases,
-    pub rules: Rules,
+    pub rules: Rulebook,
     pub options: Options,
 }
 
 impl Defaults {
     pub fn origin(&self, question: &Question) -> std::result::Result<Origin, String> {
         self.databases.origin(question.db_id.as_deref(), self.options.engine)
+    }
+
+    pub fn rules_for(&self, question: &Question) -> Parsed<Rules> {
+        let name = question.db_id.clone().or_else(|| self.origin(question).ok()?.name());
+        self.rules.rules(name.as_deref(), &question.rule_files)
+    }
+
+    /// Fails at once on what would fail every case.
+    pub fn vet(&self) -> Result<()> {
+        self.rules.vet().and_then(|()| self.databases.vet(&self.rules.common, &self.options))
     }
 
     /// Fails if a denied column is in none of the questions' databases.
@@ -79,7 +91,7 @@ impl Expectation {
     pub fn applied_to(&self, options: Options) -> Options {
         let ordering =
             self.ordered.map(|ordered| if ordered { Ordering::Ordered } else { Ordering::Unordered });
-        Options { ordering: ordering.unwrap_or(options.ordering), ..options }
+        Options { ordering: ordering.or(options.ordering), ..options }
     }
 }
 
@@ -106,17 +118,21 @@ pub fn read_audit(
         for (question, prediction) in questions.iter().zip(read_predictions(file.as_ref(), questions)?) {
             line += 1;
             let id = question.id.to_string();
-            match question.sql.clone().and_then(|gold| Ok((gold, defaults.origin(question)?))) {
+            match question
+                .sql
+                .clone()
+                .and_then(|gold| Ok((gold, defaults.origin(question)?, defaults.rules_for(question)?)))
+            {
                 Err(message) => bad_lines.push(BadLine { line, case_id: Some(id), message }),
-                Ok((gold, origin)) => {
-                    let mut case = Case::new(gold, prediction.sql).id(id).rules(defaults.rules.clone());
+                Ok((gold, origin, rules)) => {
+                    let mut case = Case::new(gold, prediction.sql).id(id).rules(rules);
                     (case.question, case.db_id) = (question.text.clone(), question.db_id.clone());
                     case.metadata.extend(
                         question.evidence.clone().map(|evidence| ("evidence".to_owned(), evidence.into())),
                     );
                     let (expectation, difficulty) =
                         (question.expectation.clone(), question.difficulty.clone());
-                    let options = expectation.applied_to(defaults.options.clone());
+                    let options = expectation.applied_to(defaults.options.clone().for_an_audit());
                     entries.push(Entry {
                         line,
                         case,
@@ -126,6 +142,7 @@ pub fn read_audit(
                         difficulty,
                         system: system.clone(),
                         had_fence: prediction.had_fence,
+                        is_audited: true,
                     });
                 }
             }

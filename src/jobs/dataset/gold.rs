@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::json_lines::Parsed;
+use super::rulebook::RuleFiles;
 use super::table::{Fields, Table, read_table};
 use crate::support::error::{Error, Result};
 
@@ -54,6 +55,7 @@ pub struct Question {
     /// The gold query, or what is wrong with the entry.
     pub sql: Parsed<String>,
     pub expectation: Expectation,
+    pub rule_files: RuleFiles,
 }
 
 impl Expectation {
@@ -86,7 +88,7 @@ pub fn read_questions(path: &Path) -> Result<Vec<Question>> {
         Table::Entries(entries) => entries
             .into_iter()
             .enumerate()
-            .map(|(at, (place, fields))| Question::from_fields(at, &place, fields))
+            .map(|(at, (place, fields))| Question::from_fields(at, &place, fields, path))
             .collect(),
         Table::Lines(lines) => {
             let written =
@@ -99,7 +101,7 @@ pub fn read_questions(path: &Path) -> Result<Vec<Question>> {
 
 impl Question {
     pub fn at(position: usize, sql: Parsed<String>) -> Self {
-        let (db_id, text, evidence, difficulty, expectation) = Default::default();
+        let (db_id, text, evidence, difficulty, expectation, rule_files) = Default::default();
         Self {
             position,
             id: QuestionId::Number(position as i64),
@@ -110,10 +112,11 @@ impl Question {
             difficulty,
             sql,
             expectation,
+            rule_files,
         }
     }
 
-    fn from_fields(position: usize, place: &str, fields: Parsed<Fields>) -> Self {
+    fn from_fields(position: usize, place: &str, fields: Parsed<Fields>, file: &Path) -> Self {
         let mut question = Self::at(position, Ok(String::new()));
         let sql = fields.and_then(|fields| {
             if let Some(id) = fields.id(&ID_NAMES)? {
@@ -124,6 +127,8 @@ impl Question {
             question.db_id = fields.text(&DATABASE_NAMES)?;
             (question.text, question.evidence) = (fields.text(&["question"])?, fields.text(&["evidence"])?);
             question.difficulty = fields.text(&["difficulty", "hardness"])?;
+            let rule_files = [fields.text(&["constraints"])?, fields.text(&["assertions"])?];
+            question.rule_files = rule_files.map(|name| Some(file.with_file_name("").join(name?)));
             let first;
             (first, question.expectation) = Expectation::of(fields.given(&QUERY_NAMES), &fields)?;
             first.ok_or_else(|| "it has no gold query, under a name such as SQL or query".to_owned())

@@ -8,6 +8,7 @@ mod json_lines;
 pub mod manifest;
 mod origin;
 mod predictions;
+mod rulebook;
 mod table;
 
 pub use bank::{Bank, BankDatabase, BankSchema, states_path};
@@ -19,3 +20,4 @@ pub use gold::{Question, QuestionId, read_questions};
 pub use json_lines::Parsed;
 pub use origin::{Databases, Origin, Shelf, ids_in, is_plain_name};
 pub use predictions::unfenced;
+pub use rulebook::{RULE_FILES, Rulebook};

@@ -50,6 +50,8 @@ pub enum Grade {
 #[derive(Default)]
 pub struct Grader {
     pub shelf: Shelf,
+    /// Whether any counterexample will do, so that no time goes into finding an ordinary one.
+    pub is_hasty: bool,
     golds: VecDeque<(Origin, String, Arc<Answer>)>,
 }
 
@@ -101,8 +103,12 @@ impl Grader {
         if options.max_states == 0 {
             return Ok(Grade::Holds(own));
         }
-        problem.candidate_must_finish = true;
-        check::investigate(&problem, Supplied::sampled(&problem)?, case, options, &mut report);
+        (problem.candidate_must_finish, problem.seeks_ordinary) = (true, !self.is_hasty);
+        let workings = check::investigate(&problem, Supplied::sampled(&problem)?, case, options, &mut report);
+        // A candidate earns nothing by making that search slow.
+        if workings.may_be_ordinary || (self.is_hasty && !report.needs.is_empty()) {
+            (report.realism, report.needs) = Default::default();
+        }
         report.headline = evidence::headline(&report);
         Ok(if counts_against(&report) { Grade::Refuted(own, Box::new(report)) } else { Grade::Holds(own) })
     }

@@ -9,7 +9,6 @@ use itertools::Itertools;
 pub use report::{LintReport, LintedQuery, Warning, WarningKind};
 
 use crate::check::evidence::{self, Status, counted};
-use crate::check::options::Options;
 use crate::check::{self, Case, Database};
 use crate::data::calendar::{CLOCK_FUNCTIONS, DATE_FUNCTIONS};
 use crate::data::compare::Ordering;
@@ -148,9 +147,10 @@ fn confirmed(
 ) -> Result<Option<Warning>> {
     let [reference, candidate] = probe.queries;
     let id = format!("{}-{}", probe.kind, question.id);
-    let mut case = Case::new(reference, candidate).id(&id).rules(defaults.rules.clone());
+    let rules = defaults.rules_for(question).map_err(|cause| Error::input("its rules", cause))?;
+    let mut case = Case::new(reference, candidate).id(&id).rules(rules);
     (case.question, case.db_id) = (question.text.clone(), question.db_id.clone());
-    let options = Options { ordering: Ordering::Unordered, ..defaults.options.clone() };
+    let options = defaults.options.clone().ordering(Ordering::Unordered);
     let (mut report, workings) = check::examine(database, &case, &options)?;
     let is_about_choices = matches!(probe.kind, WarningKind::Tie | WarningKind::BareColumn);
     if report.status != Status::CounterexampleFound

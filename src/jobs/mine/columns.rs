@@ -9,6 +9,7 @@ use super::relations::Role;
 use super::survey::{CATEGORIES, Surveyed};
 use crate::check::evidence::counted;
 use crate::check::rules::as_json;
+use crate::data::timestamp::Style;
 use crate::data::value::Value;
 
 /// A set of categories is taken to be whole only if they have this many rows each, on average.
@@ -77,13 +78,22 @@ fn rule(table: &Surveyed, at: usize, role: Role) -> (Vec<&'static str>, Map<Stri
             kinds.push("range");
             return (kinds, rule);
         }
-        _ if survey.is_dated() && survey.days == survey.dates => {
-            set("format", json!("date"));
+        _ if survey.is_dated() && survey.styles.len() <= CATEGORIES => {
+            let styles = &survey.styles;
+            if !styles.iter().any(Style::has_time) {
+                set("format", json!("date"));
+            } else if styles.iter().all(Style::is_rfc_3339) {
+                set("format", json!("date-time"));
+            } else {
+                let times = styles.iter().map(Style::pattern).join("|");
+                let times = if styles.len() > 1 { format!("({times})") } else { times };
+                set("pattern", format!("^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}{times}$").into());
+            }
             kinds.push("date shape");
         }
-        (_, Some(pattern)) => {
+        (_, Some(pattern)) if !survey.is_dated() => {
             set("pattern", pattern.into());
-            kinds.push(if survey.is_dated() { "date shape" } else { "text shape" });
+            kinds.push("text shape");
         }
         _ => return (kinds, rule),
     }

@@ -1,7 +1,6 @@
 //! Rules that the supplied rows pass and the schema does not declare, written out for a person to review.
 
 mod columns;
-mod names;
 mod relations;
 mod shape;
 mod survey;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use itertools::{Itertools, iproduct};
 
-use super::names::{is_identifying, is_named_after, is_shared};
 use super::survey::Surveyed;
+use crate::data::schema::names::{is_identifying, is_named_after, is_shared};
 use crate::data::value::Value;
 use crate::engine::{Category, Failure, Source};
 

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::shape::Shape;
-use crate::data::calendar::Moment;
 use crate::data::schema::{Column, Kind, Table};
 use crate::data::state::Row;
+use crate::data::timestamp::{Style, Timestamp};
 use crate::data::value::Value;
 use crate::engine::{Failure, Source};
 use crate::sql::tokens::quote;
@@ -35,8 +35,8 @@ pub struct Survey {
     pub reals: usize,
     pub texts: usize,
     pub dates: usize,
-    /// Those of the dates that have no time of day.
-    pub days: usize,
+    /// The first few ways in which those are written.
+    pub styles: Vec<Style>,
     pub range: Option<[Value; 2]>,
     /// How often each of the first values occurs. There is one more than [`CATEGORIES`] if there are too many.
     pub tally: FxHashMap<Value, usize>,
@@ -60,9 +60,12 @@ impl Survey {
         }
         if let Some(text) = value.as_str() {
             self.shape.add(text);
-            let moment = Moment::parse(text);
-            self.dates += usize::from(moment.is_some());
-            self.days += usize::from(moment.is_some_and(|moment| moment.time.is_none()));
+            if let Some(Timestamp { style, .. }) = Timestamp::parse(text) {
+                self.dates += 1;
+                self.styles.extend(
+                    Some(style).filter(|own| self.styles.len() <= CATEGORIES && !self.styles.contains(own)),
+                );
+            }
         }
         let [least, most] = self.range.get_or_insert_with(|| [value.clone(), value.clone()]);
         if value.sql_cmp(least).is_lt() {

@@ -115,7 +115,9 @@ impl Worker {
         let database = self.shelf.open(&origin, &job.defaults.options)?;
         let back = self.translators.there_and_back(job, &*database.source_for_preparing()?, gold, record)?;
         record.sqlite2_sql = Some(back.clone());
-        let mut case = Case::new(gold, back).id(question.id.to_string()).rules(job.defaults.rules.clone());
+        let rules =
+            job.defaults.rules_for(question).map_err(|cause| error(ErrorCategory::BadEntry, cause))?;
+        let mut case = Case::new(gold, back).id(question.id.to_string()).rules(rules);
         (case.question, case.db_id) = (question.text.clone(), question.db_id.clone());
         let (mut report, workings) = check::examine(database, &case, &job.defaults.options)?;
         report.fixture = report.fixture.map(|_| evidence::fixture_path(question.position, &case.id));

@@ -102,6 +102,14 @@ impl Scores {
         Self { spider, spider_keep_distinct, bird, bird_soft_f1 }
     }
 
+    pub(crate) fn passes(self, score: &str) -> bool {
+        match score {
+            "spider" => self.spider,
+            "spider_keep_distinct" => self.spider_keep_distinct,
+            _ => self.bird,
+        }
+    }
+
     /// For a question with several acceptable references.
     pub(crate) fn or(self, other: Self) -> Self {
         Self {

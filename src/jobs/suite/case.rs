@@ -5,6 +5,7 @@ use std::ops::Deref;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::grades::{Refutation, Refutations};
 use crate::check::evidence::CaseReport;
 use crate::jobs::scores::Scores;
 use crate::support::json_names::display_as_in_json;
@@ -26,6 +27,9 @@ pub struct SuiteCase {
     pub outcome: Outcome,
     /// `None` if the reference fails, which is not the candidate's fault.
     pub scores: Option<Scores>,
+    /// If it is refuted, what that means for each score that it passes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) refutations: Option<Refutations>,
     /// Whether both queries return no row on the supplied rows.
     pub both_empty: bool,
     /// Whether the candidate was taken out of a Markdown fence.
@@ -35,19 +39,29 @@ pub struct SuiteCase {
 }
 
 impl SuiteCase {
+    pub(crate) fn refutation(&self, score: &str) -> Option<Refutation> {
+        self.refutations?.under(score)
+    }
+
+    /// Whether it passes a score, and no ordinary counterexample refutes it under that score's rule.
+    pub(crate) fn stands(&self, score: &str) -> bool {
+        self.scores.is_some_and(|scores| scores.passes(score))
+            && self.refutation(score) != Some(Refutation::Ordinary)
+    }
+
     /// Keeps only what the summary, the gate and the one-line lists read.
     pub(crate) fn cut_to_outline(&mut self) {
         let report = &mut self.report;
         (report.schema_version, report.now, report.sqlite_version, report.candidate_sql) = Default::default();
-        (report.question, report.metadata, report.warnings, report.engine) = Default::default();
+        (report.metadata, report.warnings, report.engine, report.empty_tables) = Default::default();
         (report.search.rejections, report.search.one_sided_predicates) = Default::default();
         (report.witness, report.reference_output, report.candidate_output) = Default::default();
         if let Some(parting) = report.difference.as_mut().and_then(|difference| difference.clause.as_mut()) {
             (parting.reference, parting.candidate) = (None, None);
         }
-        // Several systems' cases are matched by it.
+        // Several systems' cases are matched by the first, and a suspect gold is listed with the second.
         if self.system.is_none() {
-            report.reference_sql = String::new();
+            (report.reference_sql, report.question) = Default::default();
         }
     }
 }

@@ -1,9 +1,14 @@
 //! One entry's verdict: the search against each acceptable reference, and the official scores.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::case::{Outcome, SuiteCase};
+use super::grades::{Recheck, Refutations};
 use crate::check::evidence::{self, CaseReport, Status};
+use crate::check::options::Options;
 use crate::check::search::Side;
 use crate::check::{self, Case, setup};
 use crate::data::state::Output;
@@ -20,11 +25,15 @@ struct Verdict {
     both_empty: bool,
 }
 
+/// With several acceptable references, the verdict on the one that the candidate comes closest to.
+type Closest = (Verdict, Option<Refutations>);
+
 pub fn judge(shelf: &mut Shelf, entry: &Entry) -> Result<SuiteCase> {
-    let Verdict { mut report, outcome, scores, both_empty } = match entry.expectation.is_unanswerable {
-        true => unanswerable(entry)?,
-        false => closest(shelf, entry)?,
-    };
+    let (Verdict { mut report, outcome, scores, both_empty }, refutations) =
+        match entry.expectation.is_unanswerable {
+            true => (unanswerable(entry)?, None),
+            false => closest(shelf, entry)?,
+        };
     report.fixture = report.fixture.map(|_| evidence::fixture_path(entry.line, &entry.case.id));
     Ok(SuiteCase {
         difficulty: entry
@@ -36,6 +45,7 @@ pub fn judge(shelf: &mut Shelf, entry: &Entry) -> Result<SuiteCase> {
         system: entry.system.clone(),
         outcome,
         scores,
+        refutations,
         both_empty,
         fence_stripped: entry.had_fence,
         in_baseline: None,
@@ -59,21 +69,38 @@ fn unanswerable(entry: &Entry) -> Result<Verdict> {
     Ok(Verdict { report, outcome: Outcome::RightlyDeclined, scores: Some(Scores::RIGHT), both_empty: false })
 }
 
-fn closest(shelf: &mut Shelf, entry: &Entry) -> Result<Verdict> {
-    let mut best = against(shelf, entry, &entry.case)?;
-    for reference in &entry.expectation.alternatives {
-        let case = Case { queries: [reference.clone(), entry.case.queries[1].clone()], ..entry.case.clone() };
-        let next = against(shelf, entry, &case)?;
-        let scores = best.scores.into_iter().chain(next.scores).reduce(Scores::or);
-        best = Verdict { scores, ..if next.outcome < best.outcome { next } else { best } };
+fn closest(shelf: &mut Shelf, entry: &Entry) -> Result<Closest> {
+    let with = |reference: &String| Case {
+        queries: [reference.clone(), entry.case.queries[1].clone()],
+        ..entry.case.clone()
+    };
+    let references = [&entry.case.queries[0]].into_iter().chain(&entry.expectation.alternatives);
+    let mut verdicts: Vec<Verdict> =
+        references.map(|reference| against(shelf, entry, &with(reference))).try_collect()?;
+    let scores = verdicts.iter().filter_map(|own| own.scores).reduce(Scores::or);
+    verdicts.sort_by_key(|own| {
+        (own.outcome, Reverse(own.report.realism), !own.scores.is_some_and(|own| own.spider || own.bird))
+    });
+    let refuting = verdicts
+        .iter()
+        .take_while(|own| own.outcome == Outcome::Refuted)
+        .map(|own| &own.report)
+        .collect_vec();
+    let mut recheck = |report: &CaseReport, options: &Options| {
+        Ok(check::examine(shelf.open(&entry.origin, &entry.options)?, &with(&report.reference_sql), options)?
+            .0)
+    };
+    let recheck = entry.is_audited.then_some::<Recheck<'_>>(&mut recheck);
+    let refutations = scores
+        .filter(|_| !refuting.is_empty())
+        .map(|scores| Refutations::of(&refuting, scores, &entry.options, recheck));
+    let (count, mut best) = (verdicts.len(), Verdict { scores, ..verdicts.swap_remove(0) });
+    if best.outcome == Outcome::Refuted && count > 1 {
+        best.report.warnings.push(format!(
+            "the candidate differs from every acceptable reference that runs; this is the witness for the closest of the {count}"
+        ));
     }
-    if best.outcome == Outcome::Refuted && !entry.expectation.alternatives.is_empty() {
-        best.report.warnings.push(
-            "the candidate differs from every acceptable reference that runs; this is the witness for one"
-                .to_owned(),
-        );
-    }
-    Ok(best)
+    Ok((best, refutations.transpose()?))
 }
 
 fn against(shelf: &mut Shelf, entry: &Entry, case: &Case) -> Result<Verdict> {

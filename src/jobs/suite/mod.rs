@@ -2,7 +2,9 @@
 
 mod baseline;
 mod case;
+mod grades;
 mod judge;
+mod paired;
 mod pins;
 mod report;
 mod saved;
@@ -20,7 +22,7 @@ pub use case::{Outcome, SuiteCase};
 pub use pins::{Run, Shard};
 pub use report::SuiteReport;
 pub use saved::{SUITE_JSON, report_file};
-pub use summary::{Accuracy, SuiteSummary, SystemSummary};
+pub use summary::{Accuracy, Funnel, SuiteSummary, SystemSummary};
 
 use crate::check::evidence::Timing;
 use crate::check::options::Options;
@@ -28,7 +30,7 @@ use crate::check::rules::Rules;
 use crate::engine;
 use crate::jobs::batch;
 use crate::jobs::dataset::manifest::MANIFEST;
-use crate::jobs::dataset::{self, BadLine, Bank, Databases, Defaults, Entry, Origin};
+use crate::jobs::dataset::{self, BadLine, Bank, Databases, Defaults, Entry, Origin, Rulebook};
 use crate::support::error::{Error, Result};
 
 /// A cases file or a benchmark's files, and how to check them.
@@ -104,7 +106,13 @@ impl Suite {
 
     /// Sets the rules of every case. A case's own constraints or assertions replace those of that kind.
     pub fn rules(mut self, rules: Rules) -> Self {
-        self.defaults.rules = rules;
+        self.defaults.rules = Rulebook::new(rules, self.defaults.rules.folder.as_deref());
+        self
+    }
+
+    /// Gives each database the `ID/constraints.json` and `ID/assertions.sql` of a folder, in place of [`Suite::rules`].
+    pub fn rules_dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.defaults.rules = Rulebook::new(self.defaults.rules.common, Some(folder.as_ref()));
         self
     }
 
@@ -153,12 +161,13 @@ impl Suite {
             .unique()
             .collect_vec();
         let engine = engines.iter().copied().exactly_one().unwrap_or(defaults.options.engine);
-        defaults.databases.vet(&defaults.rules, &defaults.options.clone().engine(engine))?;
+        Defaults { options: defaults.options.clone().engine(engine), ..defaults.clone() }.vet()?;
         let (mut entries, mut bad_lines) = read?;
         let denied = entries.iter().flat_map(|entry| entry.options.deny.clone()).unique().collect_vec();
         let origins = entries.iter().map(|entry| (&entry.origin, &entry.options));
         dataset::check_denied(&denied, origins.unique_by(|(origin, options)| (*origin, options.engine)))?;
         let mut warnings = [repeated_ids(&entries), unknown_engines(&entries)].concat();
+        warnings.extend(unruled_databases(&entries, &defaults.rules));
         if let Some(folder) = &self.bank {
             warnings.extend(Bank::open(folder)?.0.supply(folder, &mut entries)?);
         }
@@ -215,6 +224,13 @@ fn repeated_ids(entries: &[Entry]) -> Vec<String> {
         })
     });
     repeated.collect()
+}
+
+fn unruled_databases(entries: &[Entry], rules: &Rulebook) -> Option<String> {
+    let names =
+        entries.iter().filter_map(|entry| entry.case.db_id.clone().or_else(|| entry.origin.name())).unique();
+    let names = names.filter(|name| rules.lacks(Some(name))).join(", ");
+    (!names.is_empty()).then(|| format!("the folder of rules has none for {names}"))
 }
 
 fn unknown_engines(entries: &[Entry]) -> Vec<String> {

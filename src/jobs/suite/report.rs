@@ -7,6 +7,7 @@ use super::case::SuiteCase;
 use super::pins::Run;
 use super::summary::SuiteSummary;
 use crate::check::evidence::{SCHEMA_VERSION, Status, Timing, Validity};
+use crate::check::realism::Realism;
 use crate::jobs::dataset::BadLine;
 
 /// Everything that a suite found. Its JSON also has the tables of scores and the hashes of the inputs.
@@ -23,23 +24,34 @@ pub struct SuiteReport {
     pub bad_lines: Vec<BadLine>,
     /// Things that bear on the suite as a whole.
     pub warnings: Vec<String>,
-    /// Domain-validated findings, other findings, tie-dependent cases, those without a verdict, then
-    /// agreement; within each, in the file's order.
+    /// Ordinary findings and then edge cases, with the domain-validated first in each; then tie-dependent cases, those
+    /// without a verdict, and agreement. Cases of one rank are in the file's order.
     pub cases: Vec<SuiteCase>,
     /// With each case's own, the only part that changes from run to run.
     pub timing: Timing,
 }
 
-fn rank(case: &SuiteCase) -> u8 {
-    match case.status {
-        Status::CounterexampleFound => u8::from(case.validity != Some(Validity::DomainValidated)),
+fn rank(case: &SuiteCase) -> (u8, bool, bool) {
+    let group = match case.status {
+        Status::CounterexampleFound => 1,
         Status::TieDependent => 2,
         Status::AgreementOnTestedStates => 4,
         _ => 3,
-    }
+    };
+    let is_finding = case.status == Status::CounterexampleFound;
+    (
+        group,
+        case.realism == Some(Realism::EdgeCase),
+        is_finding && case.validity != Some(Validity::DomainValidated),
+    )
 }
 
 impl SuiteReport {
+    /// Whether its cases are answers to a benchmark, and not pairs from a cases file.
+    pub(crate) fn is_audit(&self) -> bool {
+        self.run.inputs.iter().any(|input| input.role == "gold")
+    }
+
     pub(super) fn new(
         run: Run,
         mut cases: Vec<SuiteCase>,

@@ -7,9 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::case::{Outcome, SuiteCase};
+use super::grades::Refutation;
+use super::paired::{self, PairedTest};
 use crate::check::evidence::{Status, Validity};
+use crate::check::realism::Realism;
 use crate::data::compare::Compare;
-use crate::jobs::scores::{Scores, is_bird_level, rank_of_level};
+use crate::jobs::scores::{is_bird_level, rank_of_level};
 
 /// How many cases came to each result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,12 +24,18 @@ pub struct SuiteSummary {
     pub statuses: BTreeMap<Status, usize>,
     /// The counterexamples of each validity.
     pub validities: BTreeMap<Validity, usize>,
+    /// The counterexamples of each grade.
+    #[serde(default)]
+    pub realism: BTreeMap<Realism, usize>,
     /// The counterexamples to queries that agree on the supplied rows.
     pub hidden_by_supplied_rows: usize,
     /// The score that systems are ranked by: that of `--compare`, else BIRD's for BIRD's difficulties, else Spider's.
     pub(crate) ranked_by: String,
     /// Each system's scores, in the order of its file.
     pub(crate) systems: Vec<SystemSummary>,
+    /// For each two systems, whether one does better.
+    #[serde(default)]
+    pub(crate) paired_tests: Vec<PairedTest>,
     /// The questions on which most of several systems are refuted alike.
     pub(crate) suspect_gold: Vec<SuspectGold>,
 }
@@ -41,6 +50,9 @@ pub struct SystemSummary {
     pub outcomes: BTreeMap<Outcome, usize>,
     /// Its place by the official score, from 1.
     pub official_rank: usize,
+    /// Its place by what stands.
+    #[serde(default)]
+    pub standing_rank: usize,
     /// Its place by what survives.
     pub surviving_rank: usize,
     /// Each difficulty, then `all`.
@@ -65,7 +77,7 @@ pub struct Level {
     pub bird_soft_f1: f64,
 }
 
-/// What becomes of the answers that one official score passes. The four counts and `surviving` add up to `official`.
+/// What becomes of the answers that one official score passes. `refuted`, the next three counts and `surviving` add up to `official`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Funnel {
@@ -83,10 +95,22 @@ pub struct Funnel {
     pub surviving: Accuracy,
     /// Of all that the score passes, those that passed as empty against empty, whatever the search then found.
     pub empty_passes: usize,
+    /// Of the refuted, those with an ordinary counterexample under the score's own rule.
+    #[serde(default)]
+    pub ordinary: usize,
+    /// Those with only an edge case under that rule.
+    #[serde(default)]
+    pub edge_case: usize,
+    /// Those whose difference that rule overlooks.
+    #[serde(default)]
+    pub forgiven: usize,
+    /// All that the score passes but the `ordinary`.
+    #[serde(default)]
+    pub standing: Accuracy,
 }
 
 /// A share of the scored questions.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Accuracy {
     /// How many.
@@ -103,6 +127,12 @@ pub struct Accuracy {
 pub struct SuspectGold {
     /// The question.
     pub case_id: String,
+    /// Its text.
+    #[serde(default)]
+    pub question: Option<String>,
+    /// The line of the first of those answers.
+    #[serde(default)]
+    pub line: usize,
     /// The systems that are refuted with the same kind of difference, cause and clause.
     pub systems: Vec<String>,
     /// What the first of them shows.
@@ -127,13 +157,21 @@ impl Accuracy {
 }
 
 impl Funnel {
-    fn of(scored: &[&SuiteCase], passes: fn(Scores) -> bool) -> Self {
-        let passed = scored.iter().filter(|case| case.scores.is_some_and(passes)).collect_vec();
+    fn of(scored: &[&SuiteCase], score: &str) -> Self {
+        let passed =
+            scored.iter().filter(|case| case.scores.is_some_and(|own| own.passes(score))).collect_vec();
         let count = |outcome| passed.iter().filter(|case| case.outcome == outcome).count();
         let [refuted, tie_dependent, empty_only] =
             [Outcome::Refuted, Outcome::TieDependent, Outcome::EmptyOnly].map(count);
         let surviving = count(Outcome::Survived) + count(Outcome::RightlyDeclined);
+        let [ordinary, edge_case, forgiven] =
+            [Refutation::Ordinary, Refutation::EdgeCase, Refutation::Forgiven]
+                .map(|grade| passed.iter().filter(|case| case.refutation(score) == Some(grade)).count());
         Self {
+            ordinary,
+            edge_case,
+            forgiven,
+            standing: Accuracy::of(passed.len() - ordinary, scored.len()),
             official: Accuracy::of(passed.len(), scored.len()),
             refuted,
             tie_dependent,
@@ -151,9 +189,9 @@ impl Level {
         Self {
             difficulty: difficulty.to_owned(),
             scored: scored.len(),
-            spider: Funnel::of(scored, |scores| scores.spider),
-            spider_keep_distinct: Funnel::of(scored, |scores| scores.spider_keep_distinct),
-            bird: Funnel::of(scored, |scores| scores.bird),
+            spider: Funnel::of(scored, "spider"),
+            spider_keep_distinct: Funnel::of(scored, "spider_keep_distinct"),
+            bird: Funnel::of(scored, "bird"),
             bird_soft_f1: soft_f1 / scored.len().max(1) as f64 + 0.0,
         }
     }
@@ -173,6 +211,7 @@ impl SystemSummary {
             system: cases[0].system.clone(),
             outcomes: cases.iter().map(|case| case.outcome).counts().into_iter().collect(),
             official_rank: 1,
+            standing_rank: 1,
             surviving_rank: 1,
             levels: groups
                 .map(|(level, group)| Level::of(level, &group))
@@ -201,11 +240,16 @@ fn suspect_gold(cases: &[SuiteCase], systems: usize) -> Vec<SuspectGold> {
             clause,
         )
     });
-    let groups = alike.into_values().sorted_by_key(|group| group[0].0.line).map(|group| SuspectGold {
-        case_id: group[0].0.case_id.clone(),
-        systems: group.iter().filter_map(|(case, _)| case.system.clone()).unique().collect(),
-        difference: group[0].1.summary.clone(),
-    });
+    let groups =
+        alike.into_values().sorted_by_key(|group| (group[0].0.realism, group[0].0.line)).map(|group| {
+            SuspectGold {
+                case_id: group[0].0.case_id.clone(),
+                question: group[0].0.question.clone(),
+                line: group[0].0.line,
+                systems: group.iter().filter_map(|(case, _)| case.system.clone()).unique().collect(),
+                difference: group[0].1.summary.clone(),
+            }
+        });
     groups.filter(|suspect| 2 * suspect.systems.len() > systems).collect()
 }
 
@@ -217,6 +261,7 @@ impl SuiteSummary {
             *summary.statuses.entry(case.status).or_default() += 1;
             if let Some(validity) = case.validity.filter(|_| case.status == Status::CounterexampleFound) {
                 *summary.validities.entry(validity).or_default() += 1;
+                case.realism.into_iter().for_each(|grade| *summary.realism.entry(grade).or_default() += 1);
                 summary.hidden_by_supplied_rows +=
                     usize::from(case.original_state.outputs_match == Some(true));
             }
@@ -228,15 +273,16 @@ impl SuiteSummary {
         summary.ranked_by = if cases.iter().any(is_birds) { "bird" } else { "spider" }.to_owned();
         summary.systems = cases.chunk_by(|a, b| a.system == b.system).map(SystemSummary::of).collect();
         let shares = |system: &SystemSummary| {
-            system
-                .overall(&summary.ranked_by)
-                .map_or([0.0; 2], |funnel| [funnel.official.share, funnel.surviving.share])
+            system.overall(&summary.ranked_by).map_or([0.0; 3], |funnel| {
+                [funnel.official.share, funnel.standing.share, funnel.surviving.share]
+            })
         };
         let shares = summary.systems.iter().map(shares).collect_vec();
         for (system, own) in summary.systems.iter_mut().zip(&shares) {
-            [system.official_rank, system.surviving_rank] =
-                [0, 1].map(|at| 1 + shares.iter().filter(|other| other[at] > own[at]).count());
+            [system.official_rank, system.standing_rank, system.surviving_rank] =
+                [0, 1, 2].map(|at| 1 + shares.iter().filter(|other| other[at] > own[at]).count());
         }
+        summary.paired_tests = paired::tests(cases, &summary.ranked_by);
         summary.suspect_gold = suspect_gold(cases, summary.systems.len());
         summary
     }

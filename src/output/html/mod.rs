@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::grid::{self, Grid};
+use super::grid::{self, Grid, Room};
 use super::{Whole, notes, tables};
 use crate::jobs::suite::SuiteCase;
 
@@ -13,20 +13,30 @@ fn grid(grid: &Grid) -> Json {
 }
 
 fn case(case: &SuiteCase) -> Json {
+    let difference = case.difference.as_ref();
+    let is_gist =
+        |note: &&String| difference.is_some_and(|own| own.summary == **note) && case.realism.is_some();
     json!({
+        "line": case.line,
         "id": case.case_id,
         "system": case.system,
         "status": case.status,
-        "cause": case.difference.as_ref().and_then(|difference| difference.cause),
+        "grade": case.realism,
+        "needs": case.needs,
+        "kind": difference.map(|difference| difference.kind),
+        "cause": difference.and_then(|difference| difference.cause),
         "database": case.db_id,
         "difficulty": case.difficulty,
         "scores": case.scores,
+        "refutations": case.refutations,
         "question": case.question,
+        "evidence": case.metadata.get("evidence").and_then(Json::as_str),
         "gist": notes::gist(case),
         "queries": [case.reference_sql, case.candidate_sql],
-        "grids": grid::of(case).iter().map(grid).collect_vec(),
-        "notes": notes::of_case(case).iter().chain(&case.warnings).filter(|note| *note != notes::gist(case)).collect_vec(),
+        "grids": grid::within(case, Room::PAGE).iter().map(grid).collect_vec(),
+        "notes": notes::of_case(case).iter().chain(&case.warnings).filter(|note| !is_gist(note)).collect_vec(),
         "fixture": case.fixture,
+        "script": case.fixture_sql(),
     })
 }
 
@@ -46,7 +56,12 @@ pub fn write_suite(whole: Whole<'_>, out: &mut dyn std::io::Write) -> std::io::R
         "headline": notes::suite_headline(report),
         "rankedBy": report.summary.ranked_by,
         "funnels": funnels.collect_vec(),
-        "tables": tables::of(report, usize::MAX).iter().map(grid).collect_vec(),
+        "isAudit": report.is_audit(),
+        "rule": notes::rule(report),
+        "meaning": tables::MEANING,
+        "tables": tables::scores(report).iter().map(grid).collect_vec(),
+        "ranking": tables::ranking(report).iter().map(grid).collect_vec(),
+        "suspects": report.summary.suspect_gold,
         "warnings": report.warnings.iter().cloned().chain(bad_lines).collect_vec(),
     });
     // The cases are written one by one, in place of the object's last brace.
@@ -58,7 +73,12 @@ pub fn write_suite(whole: Whole<'_>, out: &mut dyn std::io::Write) -> std::io::R
             out,
             include_str!("page.html"),
             style = include_str!("page.css"),
-            script = include_str!("page.js"),
+            script = concat!(
+                include_str!("parts.js"),
+                include_str!("scores.js"),
+                include_str!("cases.js"),
+                include_str!("page.js")
+            ),
             data = data
         )
     })?

@@ -1,101 +1,20 @@
 
-"use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 50;
-const LONGEST_DIFF = 1500;
-const SIDES = ["reference", "candidate"];
-const SEGMENTS = {
-  surviving: "survives", undecided: "undecided", empty_only: "only as empty against empty",
-  tie_dependent: "tie-dependent", refuted: "refuted",
-};
-const byId = (id) => document.getElementById(id);
-
-// Strings become text nodes, so nothing in the data is ever parsed as markup.
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  children.flat().filter((child) => child !== null).forEach((child) => node.append(child));
-  return node;
-}
-
-function table({ title, side, header, rows, note }) {
-  const line = (tag, cells, differs) =>
-    element("tr", differs ? { className: "differs", title: "This row differs" } : {}, cells.map((cell) => element(tag, {}, cell)));
-  const lines = rows.map(([differs, cells]) => line("td", cells, differs));
-  return element("div", { className: `grid ${side ?? ""}` },
-    element("table", {}, element("caption", {}, title), line("th", header, false), lines),
-    note ? element("p", { className: "quiet" }, note) : null);
-}
-
-function drawChart() {
-  const percent = ({ share }) => `${(100 * share).toFixed(1)}%`;
-  for (const { system, score, scored, funnel } of data.funnels) {
-    const segments = Object.entries(SEGMENTS).map(([name, words]) => {
-      const count = funnel[name].count ?? funnel[name];
-      return element("div", { className: name, title: `${count} ${words}`, style: `width: ${(100 * count) / (scored || 1)}%` });
-    });
-    byId("chart").append(
-      element("span", {}, system === null ? score : `${system}: ${score}`),
-      element("div", { className: "bar" }, segments),
-      element("span", {}, `${percent(funnel.official)} → `, element("b", {}, percent(funnel.surviving))));
-  }
-  const keys = Object.entries({ ...SEGMENTS, failing: "fails the official score" });
-  byId("chart").append(element("div", { className: "legend" },
-    keys.map(([name, words]) => element("span", {}, element("i", { className: name }), words))));
-}
-
-// Marks the tokens that are not in a longest common subsequence of the two queries.
-function marked(queries) {
-  const tokens = queries.map((sql) => sql.match(/'(?:[^']|'')*'|[\p{L}\p{N}_]+|\s+|[^]/gu) ?? []);
-  const words = tokens.map((all) => all.map((text, at) => ({ at, key: text[0] === "'" ? text : text.toLowerCase() })).filter(({ key }) => key.trim()));
-  const [a, b] = words;
-  if (Math.max(a.length, b.length) > LONGEST_DIFF) return queries;
-  const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
-  for (let i = a.length - 1; i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) {
-      common[i][j] = a[i].key === b[j].key ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
-    }
-  }
-  const mark = (side, { at }) => (tokens[side][at] = element("mark", {}, tokens[side][at]));
-  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
-    if (i < a.length && j < b.length && a[i].key === b[j].key) [i, j] = [i + 1, j + 1];
-    else if (j === b.length || (i < a.length && common[i + 1][j] >= common[i][j + 1])) mark(0, a[i++]);
-    else mark(1, b[j++]);
-  }
-  return tokens;
-}
-
-function body(item) {
-  const queries = marked(item.queries).map((parts, side) =>
-    element("figure", { className: SIDES[side] }, element("figcaption", {}, `The ${SIDES[side]}`), element("pre", {}, parts)));
-  const scores = Object.entries(item.scores ?? {}).map(([name, score]) =>
-    `${name}: ${typeof score === "number" ? score.toFixed(2) : score ? "passes" : "fails"}`);
-  return element("div", {},
-    item.question === null ? null : element("p", {}, item.gist),
-    element("div", { className: "row" }, queries),
-    element("div", { className: "row" }, item.grids.map(table)),
-    [...item.notes, scores.join(" · ")].map((note) => element("p", { className: "quiet" }, note)),
-    item.fixture === null ? null : element("a", { href: `./${item.fixture}` }, item.fixture));
-}
-
-// A case's body is built when it is first opened, which keeps a long list light.
-function entry(item, isOpen) {
-  const place = [item.system, item.database, item.difficulty].filter((part) => part !== null).join(" · ");
-  const node = element("details", { className: "case", open: isOpen }, element("summary", {},
-    element("b", {}, item.id), element("span", { className: `status ${item.status}` }, item.status),
-    element("span", {}, item.question ?? item.gist), element("span", { className: "quiet" }, place)));
-  const fill = () => node.open && node.children.length === 1 && node.append(body(item));
-  node.addEventListener("toggle", fill);
-  fill();
-  return node;
-}
-
+// Each gives the values under which a case is found.
 const FILTERS = {
-  status: (item) => item.status,
-  cause: (item) => item.cause,
-  database: (item) => item.database,
-  difficulty: (item) => item.difficulty,
-  system: (item) => item.system,
-  official: (item) => (item.scores === null ? null : item.scores[data.rankedBy] ? "passes" : "fails"),
+  grade: (item) => [item.grade],
+  need: (item) => item.needs,
+  kind: (item) => [item.kind],
+  cause: (item) => [item.cause],
+  status: (item) => [item.status],
+  database: (item) => [item.database],
+  difficulty: (item) => [item.difficulty],
+  system: (item) => [item.system],
+  official: (item) => {
+    if (!data.isAudit || item.scores === null) return [];
+    const refutation = item.refutations?.[data.rankedBy];
+    return item.scores[data.rankedBy] ? ["passes", refutation ? `passes_but_${refutation}` : null] : ["fails"];
+  },
 };
 let matching = [];
 
@@ -105,27 +24,35 @@ function showMore() {
   byId("more").hidden = shown + PAGE >= matching.length;
 }
 
-// The filters live in the address, so a view can be linked to.
+// Each filter counts the cases that all the others let through.
 function applyFilters() {
-  const chosen = new URLSearchParams(location.hash.slice(1));
+  const chosen = address();
+  const text = (chosen.get("text") ?? "").toLowerCase();
+  const found = data.cases.filter((item) =>
+    !text || [item.id, item.question ?? "", ...item.queries].some((own) => own.toLowerCase().includes(text)));
+  const passing = (skipped) => found.filter((item) =>
+    Object.entries(FILTERS).every(([name, valuesOf]) => name === skipped || !chosen.get(name) || valuesOf(item).includes(chosen.get(name))));
   for (const control of byId("filters").elements) {
     if (control !== document.activeElement) control.value = chosen.get(control.name) ?? "";
+    if (!control.options) continue;
+    const values = passing(control.name).flatMap(FILTERS[control.name]);
+    const counts = values.reduce((all, value) => all.set(value, (all.get(value) ?? 0) + 1), new Map());
+    for (const option of [...control.options].slice(1)) option.text = `${option.title} (${counts.get(option.value) ?? 0})`;
   }
-  const text = (chosen.get("text") ?? "").toLowerCase();
-  matching = data.cases.filter((item) =>
-    Object.entries(FILTERS).every(([name, valueOf]) => !chosen.get(name) || valueOf(item) === chosen.get(name)) &&
-    (!text || [item.id, item.question ?? "", ...item.queries].some((own) => own.toLowerCase().includes(text))));
-  byId("count").textContent = `${matching.length} of ${data.cases.length} cases`;
+  const linked = data.cases.filter((item) => String(item.line) === chosen.get("case"));
+  matching = linked.length ? linked : passing();
+  byId("count").replaceChildren(`${matching.length} of ${data.cases.length} cases `, linked.length ? element("a", { href: "#" }, "Show all") : "");
   byId("cases").replaceChildren();
   showMore();
+  if (linked.length) byId("list").scrollIntoView();
 }
 
 function drawFilters() {
   const form = byId("filters");
-  for (const [name, valueOf] of Object.entries(FILTERS)) {
-    const counts = new Map();
-    data.cases.map(valueOf).filter((value) => value !== null).forEach((value) => counts.set(value, (counts.get(value) ?? 0) + 1));
-    const options = [...counts].sort().map(([value, count]) => element("option", { value }, `${value} (${count})`));
+  for (const [name, valuesOf] of Object.entries(FILTERS)) {
+    const values = [...new Set(data.cases.flatMap(valuesOf))].filter((value) => value !== null).sort();
+    const isUsers = ["database", "difficulty", "system"].includes(name);
+    const options = values.map((value) => element("option", { value, title: isUsers ? value : words(value).toLowerCase() }));
     if (options.length) form.append(element("label", {}, name, element("select", { name }, element("option", { value: "" }, "all"), options)));
   }
   form.append(element("label", {}, "text", element("input", { name: "text", type: "search" })));
@@ -134,8 +61,8 @@ function drawFilters() {
 }
 
 byId("headline").textContent = data.headline;
-drawChart();
-byId("scores").append(...data.tables.map(table));
+byId("rule").textContent = data.rule;
+drawScores();
 byId("warnings").hidden = data.warnings.length === 0;
 byId("warnings").firstChild.textContent = `Warnings, and entries that could not be checked (${data.warnings.length})`;
 byId("warnings").append(element("ul", {}, data.warnings.map((warning) => element("li", {}, warning))));

@@ -3,6 +3,7 @@
 //! The user's own text is what runs. Trees only guide the search and explain its findings, so a query
 //! that does not parse here is still checked.
 
+mod aligned;
 mod arms;
 pub mod choices;
 mod familiar;
@@ -23,6 +24,7 @@ pub mod variants;
 mod walk;
 pub mod watch;
 
+pub use aligned::aligned;
 pub use lower::{parse, parse_in};
 pub use model::{Atom, Clause, Formula, Model, Part, is_tally};
 pub use print::Printer;

@@ -12,6 +12,7 @@ use jiff::Unit;
 use super::probes::Probes;
 use crate::data::calendar::{DATE_FUNCTIONS, Moment};
 use crate::data::line;
+use crate::data::timestamp::Timestamp;
 use crate::data::value::Value;
 use crate::sql::query::{Binary, Call, Expr, Op, Slot};
 
@@ -73,8 +74,9 @@ fn around(value: &Value) -> Vec<Value> {
         values.push(Value::Blob([bytes, &[1][..]].concat().into()));
     }
     if let Some(text) = value.as_str() {
-        let seconds =
-            Moment::parse(text).into_iter().flat_map(|at| [1, -1].map(|by| at.shifted(Unit::Second, by)));
+        let seconds = Timestamp::parse(text)
+            .into_iter()
+            .flat_map(|at| [1, -1].map(|by| at.clone().shifted(Unit::Second, by)));
         values.extend(seconds.flatten().map(|moment| Value::text(moment.to_string())));
         values.extend(line::other_case(text).map(Value::text));
         values.push(Value::text(format!("{text}x")));

@@ -144,9 +144,13 @@ fn batches(questions: &[Question], defaults: &Defaults) -> Result<(Vec<Batch>, V
 
 fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<Covered> {
     let source = shelf.open(&batch.origin, &defaults.options)?.source_for_preparing()?;
+    let rules = defaults
+        .rules
+        .rules(Some(&batch.db_id), &[None, None])
+        .map_err(|cause| Error::input("the rules", cause))?;
     let (mut records, mut cases) = (Vec::new(), Vec::new());
     for Gold { record, options } in &batch.golds {
-        let alone = Case::new(&record.gold_sql, &record.gold_sql).rules(defaults.rules.clone());
+        let alone = Case::new(&record.gold_sql, &record.gold_sql).rules(rules.clone());
         let as_written = options.clone().compare(Compare::Strict);
         let made = setup::problem(&source, &alone, &as_written)?.map_err(|error| error.message).and_then(
             |problem| {
@@ -156,7 +160,7 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
         );
         records.push(GoldMistakes { skipped: made.as_ref().err().cloned(), ..record.clone() });
         for mistake in made.unwrap_or_default() {
-            let case = Case::new(&record.gold_sql, mistake.sql).rules(defaults.rules.clone());
+            let case = Case::new(&record.gold_sql, mistake.sql).rules(rules.clone());
             cases.push((records.len() - 1, mistake.kind, case));
         }
     }
@@ -184,7 +188,7 @@ fn cover_batch(shelf: &mut Shelf, batch: &Batch, defaults: &Defaults) -> Result<
         }
     }
     source.time_each_run().map_err(Error::internal)?;
-    let whole = setup::whole_database(&source, &defaults.rules, &defaults.options)?;
+    let whole = setup::whole_database(&source, &rules, &defaults.options)?;
     let model = whole.model();
     let (states, places) = cover::cover(World::new(&source, &whole, &model)?, &problems, &defaults.options)?;
     let mut places = places.into_iter();

@@ -2,6 +2,7 @@
 
 use crate::check::options::Options;
 use crate::check::oracle::{Oracle, Problem, Rigor};
+use crate::check::samples::Samples;
 use crate::check::search::{Guide, Search, Stop};
 use crate::engine::Source;
 use crate::sql::mutants::MISTAKE_LIMIT;
@@ -18,7 +19,7 @@ pub fn admit(source: &Source, problem: &Problem<'_>, options: &Options) -> Resul
     source.query(&gold.sql).map_err(|failure| failure.message)?;
     let mut oracle = Oracle::new(problem, Rigor::Full).map_err(|failure| failure.message)?;
     let model = problem.model();
-    let guide = Guide::new(problem, &model, &problem.scope.empty_state());
+    let guide = Guide::new(problem, &model, &Samples::none(&problem.scope));
     let mut search = Search::new(&guide, options.seed, TRIAL_STATES);
     search.next_difference(&mut oracle);
     let summary = search.summary(false);

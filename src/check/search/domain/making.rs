@@ -1,149 +1,25 @@
-//! The few values that are worth trying in each column.
+//! Makes each column's domain from its type, the queries, the rules and the supplied rows.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
-use rand::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::hints::{self, Hints, Usage, fragments};
-use super::probes::Probes;
-use super::tuning::Tuning;
+use super::{ColumnRule, Domain, is_alike, readings};
+use crate::check::realism::Norms;
 use crate::check::rules::Constraints;
+use crate::check::samples::Samples;
+use crate::check::search::hints::{self, Hints, Usage};
+use crate::check::search::probes::Probes;
+use crate::check::search::tuning::Tuning;
 use crate::data::calendar::Moment;
-use crate::data::line;
-use crate::data::schema::{Kind, Scope, Shape, Typed};
-use crate::data::state::{ColumnId, State};
+use crate::data::convention::Convention;
+use crate::data::schema::{Kind, Scope, Shape};
+use crate::data::state::ColumnId;
 use crate::data::value::Value;
 use crate::sql::query::{Expr, Model};
-
-pub struct Domain {
-    /// Shared by columns that a foreign key or a comparison ties together.
-    pub class: usize,
-    /// Ordinary values, the plainest first. Never empty.
-    pub plain: Vec<Value>,
-    /// Values at and around what the queries ask for.
-    pub hinted: Vec<Value>,
-    /// Zero, empty text, the edges of the rules, the source's own values.
-    rare: Vec<Value>,
-    /// Values that do not suit the column's type, but are like some that the source holds there.
-    odd: Vec<Value>,
-    kind: Kind,
-    typed: Option<Arc<Typed>>,
-    /// The kind that its values are meant as, such as dates in a TEXT column.
-    pub meant: Kind,
-    pub nullable: bool,
-    /// More values that the rules allow, for a column whose plain ones cannot be counted on.
-    reserve: Vec<Value>,
-    rule: Option<ColumnRule>,
-}
-
-/// What the user's JSON Schema says of one column, with the answers so far.
-struct ColumnRule {
-    constraints: Arc<Constraints>,
-    table: String,
-    column: String,
-    answers: RefCell<FxHashMap<Value, bool>>,
-}
-
-impl ColumnRule {
-    fn allows(&self, value: &Value) -> bool {
-        let ask = |value: &Value| self.constraints.allows(&self.table, &self.column, value);
-        *self.answers.borrow_mut().entry(value.clone()).or_insert_with_key(ask)
-    }
-}
-
-impl Domain {
-    fn fit(&self, value: &Value) -> Option<Value> {
-        self.typed.as_ref().map_or_else(|| self.kind.fit(value), |typed| typed.shape.fit(value))
-    }
-
-    /// The `nth` plainest value of what it is meant as, whether or not the column takes it.
-    fn plain_of_kind(&self, nth: usize) -> Value {
-        let own = self.typed.as_ref().filter(|_| self.meant == Kind::Other);
-        own.map_or_else(|| self.meant.plain(nth), |typed| typed.shape.plain(nth))
-    }
-
-    /// The value as the column would hold it, if it may.
-    pub fn admit(&self, value: &Value) -> Option<Value> {
-        let fitted = match self.fit(value) {
-            Some(Value::Null) if !self.nullable => None,
-            None => self.odd.contains(value).then(|| value.clone()),
-            fitted => fitted,
-        };
-        fitted.filter(|value| self.rule.as_ref().is_none_or(|rule| rule.allows(value)))
-    }
-
-    /// For a value that was not drawn from this domain: whether it suits the type, or is like some of the source's.
-    pub fn could_hold(&self, value: &Value) -> bool {
-        match value {
-            Value::Null => self.nullable,
-            _ => self.fit(value).is_some() || self.odd.iter().any(|odd| is_alike(odd, value)),
-        }
-    }
-
-    /// The lowest and the highest value that it is known to take, and those at the edges of its CHECKs.
-    pub fn edges(&self) -> Vec<Value> {
-        // Ends that cancel in a sum would leave only rounding noise.
-        let far = [i16::MIN.into(), i32::MAX].map(|number| self.admit(&Value::Integer(number.into())));
-        let far =
-            far.into_iter().flatten().filter(|_| self.meant.is_numeric() && self.meant != Kind::Boolean);
-        let known = self.plain.iter().chain(&self.hinted).chain(&self.rare).cloned();
-        let ends =
-            known.chain(far.filter(|_| self.hinted.is_empty())).minmax_by(Value::sql_cmp).into_option();
-        let ends = ends.into_iter().flat_map(<[Value; 2]>::from);
-        ends.chain(self.hinted.iter().chain(&self.rare).cloned()).unique().collect()
-    }
-
-    /// Draws from few values, so that rows often tie, repeat and join.
-    pub fn pick(&self, random: &mut impl Rng) -> Value {
-        let pool = match random.random_range(0..100) {
-            ..Tuning::NULL_ROLL if self.nullable => return Value::Null,
-            Tuning::NULL_ROLL..Tuning::RARE_ROLL => &self.rare,
-            Tuning::RARE_ROLL..Tuning::HINTED_ROLL => &self.hinted,
-            _ => &self.plain[..self.plain.len().min(Tuning::COMMON_VALUES)],
-        };
-        pool.choose(random).unwrap_or(&self.plain[0]).clone()
-    }
-
-    /// The `nth` plainest value, from 0.
-    pub fn nth(&self, nth: usize) -> Value {
-        let last = self.plain.len() - 1;
-        let beyond = || match self.admit(&self.plain_of_kind(last)).as_ref() == Some(&self.plain[last]) {
-            true => self.admit(&self.plain_of_kind(nth)),
-            false => self.admit(&line::successor(&self.plain[last], (nth - last) as i64)?),
-        };
-        let reserved = || self.reserve.get(nth - self.plain.len()).cloned();
-        self.plain
-            .get(nth)
-            .cloned()
-            .or_else(beyond)
-            .or_else(reserved)
-            .unwrap_or_else(|| self.plain[last].clone())
-    }
-
-    /// The first value from the `start`th on that is not `taken`, unless the column has too few.
-    pub fn fresh<'v>(&self, start: usize, taken: impl Iterator<Item = &'v Value> + Clone) -> Value {
-        let mut candidates = (start..=start + taken.clone().count()).map(|nth| self.nth(nth));
-        candidates.find(|value| !taken.clone().contains(value)).unwrap_or_else(|| self.nth(start))
-    }
-
-    /// One of the values that a hint could be in this column.
-    pub fn reading(&self, hint: &Value, random: &mut impl Rng) -> Option<Value> {
-        if !self.meant.is_dated() {
-            return self.admit(&fragments::filled(hint));
-        }
-        readings(self.meant, hint).iter().filter_map(|value| self.admit(value)).choose(random)
-    }
-}
-
-fn readings(meant: Kind, hint: &Value) -> Vec<Value> {
-    let mut values = if meant.is_dated() { fragments::as_dates(hint) } else { Vec::new() };
-    values.push(fragments::filled(hint));
-    values
-}
 
 fn rare_values(kind: Kind) -> Vec<Value> {
     let texts = |texts: &[&str]| texts.iter().map(Value::text).collect();
@@ -181,6 +57,9 @@ struct Evidence {
     kinds: Vec<Kind>,
     usages: Vec<Usage>,
     hints: Vec<Value>,
+    /// The supplied values of its first column that has any.
+    own: Vec<Value>,
+    convention: Option<Convention>,
 }
 
 impl Evidence {
@@ -211,13 +90,13 @@ pub struct Sources<'a> {
     pub probes: &'a Probes<'a>,
     /// For each of the model's atoms.
     pub atom_hints: &'a [Hints],
-    /// Some of the supplied rows.
-    pub samples: &'a State,
+    pub samples: &'a Samples,
     /// Whether none of their values may be used. They then only vouch for values of the rules that do not suit a type.
     pub are_samples_private: bool,
     pub constraints: Option<&'a Arc<Constraints>>,
 }
 
+#[derive(Clone)]
 pub struct Domains {
     by_table: Vec<Vec<Domain>>,
     by_class: Vec<Vec<ColumnId>>,
@@ -238,7 +117,15 @@ impl Domains {
         let classes = classes(scope, model, &ids);
         let class_of = |id: ColumnId| classes[ids.partition_point(|&other| other < id)];
         let mut evidence = vec![Evidence::default(); ids.len()];
-        ids.iter().for_each(|&id| evidence[class_of(id)].kinds.push(scope.column(id).kind));
+        for &id in &ids {
+            let class = &mut evidence[class_of(id)];
+            class.kinds.push(scope.column(id).kind);
+            class.convention =
+                class.convention.take().or_else(|| sources.samples.habits(id).convention.clone());
+            if class.own.is_empty() {
+                class.own = sources.own_values(id);
+            }
+        }
         let value_hints: Vec<Hints> =
             model.values.iter().map(|expr| Hints::of(expr, sources.probes)).collect();
         for hints in sources.atom_hints.iter().chain(&value_hints) {
@@ -258,6 +145,20 @@ impl Domains {
             domains[id.table].push(sources.domain(id, class_of(id), &evidence[class_of(id)]));
         }
         Self { by_table: domains, by_class }
+    }
+
+    pub fn ordinary(&self, norms: &Norms) -> Self {
+        let of_table = |(table, domains): (usize, &Vec<Domain>)| {
+            domains
+                .iter()
+                .enumerate()
+                .map(|(column, own)| own.ordinary(norms.of(ColumnId { table, column })))
+                .collect()
+        };
+        Self {
+            by_table: self.by_table.iter().enumerate().map(of_table).collect(),
+            by_class: self.by_class.clone(),
+        }
     }
 
     pub fn members(&self, class: usize) -> &[ColumnId] {
@@ -295,14 +196,60 @@ impl Sources<'_> {
         own.all(|law| self.probes.holds(&law.breach, &|_| value) != Some(true))
     }
 
+    /// A few that are short enough to read, from the least on.
+    fn own_values(&self, id: ColumnId) -> Vec<Value> {
+        let is_short = |value: &&Value| {
+            value.as_f64().is_some_and(f64::is_finite)
+                || value.as_str().is_some_and(|text| {
+                    (1..=Tuning::LONGEST_OWN_VALUE).contains(&text.len()) && !text.contains(char::is_control)
+                })
+        };
+        let values =
+            self.samples.rows.values(id).filter(|_| !self.are_samples_private).filter(is_short).unique();
+        values.take(Tuning::PLAIN_VALUES).cloned().sorted_by(Value::sql_cmp).collect()
+    }
+
+    /// That of its supplied values, unless its rules refuse them, and else what the rules suggest.
+    fn convention(
+        &self,
+        id: ColumnId,
+        evidence: &Evidence,
+        rule: Option<&ColumnRule>,
+        suggested: &[Value],
+    ) -> Option<Convention> {
+        let mut known = self.samples.rows.values(id).filter(|value| !value.is_null()).peekable();
+        let supplied = match known.peek() {
+            Some(_) => self.samples.habits(id).convention.clone(),
+            // Without values of its own, it is written like those that it is joined to.
+            None => {
+                return Convention::suggested(self.scope.column(id), suggested)
+                    .or_else(|| evidence.convention.clone());
+            }
+        };
+        supplied
+            .filter(|_| known.any(|value| rule.is_none_or(|rule| rule.allows(value))))
+            .or_else(|| Convention::suggested(self.scope.column(id), suggested))
+    }
+
     fn domain(&self, id: ColumnId, class: usize, evidence: &Evidence) -> Domain {
         let column = self.scope.column(id);
         let table = &self.scope.tables[id.table].table.name;
         let suggested =
             self.constraints.map_or(&[][..], |constraints| constraints.suggestions(table, &column.name));
-        let (kind, known) = (column.kind, self.samples.values(id).filter(|value| !value.is_null()).unique());
+        let (kind, known) =
+            (column.kind, self.samples.rows.values(id).filter(|value| !value.is_null()).unique());
         let samples: Vec<Value> = known.clone().filter(|_| !self.are_samples_private).cloned().collect();
-        let meant = evidence.meant(kind, &samples);
+        let rule = self
+            .constraints
+            .map(|constraints| ColumnRule {
+                constraints: constraints.clone(),
+                table: table.clone(),
+                column: column.clone(),
+                answers: RefCell::default(),
+            })
+            .map(Rc::new);
+        let convention = self.convention(id, evidence, rule.as_deref(), suggested);
+        let meant = convention.as_ref().map_or_else(|| evidence.meant(kind, &samples), Convention::kind);
         let mut hints: Vec<Value> =
             evidence.hints.iter().unique().flat_map(|hint| readings(meant, hint)).collect();
         hints.extend(
@@ -312,24 +259,37 @@ impl Sources<'_> {
                 .flat_map(|shape| hints.iter().flat_map(|hint| shape.neighbours(hint)))
                 .collect_vec(),
         );
-        let unfit: Vec<&Value> = known.filter(|sample| column.fit(sample).is_none()).collect();
+        let unfit: Vec<&Value> = known
+            .filter(|sample| {
+                convention.as_ref().map_or_else(|| column.fit(sample), |own| own.fit(sample)).is_none()
+            })
+            .collect();
         let is_like_unfit =
             |hint: &&Value| column.typed.is_none() && unfit.iter().any(|sample| is_alike(sample, hint));
         let odd = samples.iter().filter(|sample| unfit.contains(sample));
         let odd = odd.chain(hints.iter().chain(suggested).filter(is_like_unfit)).cloned().collect();
-        let rule = self.constraints.map(|constraints| ColumnRule {
-            constraints: constraints.clone(),
-            table: table.clone(),
-            column: column.name.clone(),
-            answers: RefCell::default(),
-        });
         let nullable = column.nullable
             && self.allows(id, &Value::Null)
             && rule.iter().all(|rule| rule.allows(&Value::Null));
         let (plain, hinted, rare, reserve) = Default::default();
         let typed = column.typed.clone();
-        let mut domain =
-            Domain { class, plain, hinted, rare, odd, kind, typed, meant, nullable, reserve, rule };
+        let (own, norm) = (Vec::new(), None);
+        let mut domain = Domain {
+            class,
+            plain,
+            hinted,
+            rare,
+            odd,
+            kind,
+            typed,
+            meant,
+            nullable,
+            reserve,
+            rule,
+            convention,
+            own,
+            norm,
+        };
         let usable = |values: &mut dyn Iterator<Item = Value>| {
             values
                 .filter_map(|value| domain.admit(&value))
@@ -349,6 +309,7 @@ impl Sources<'_> {
                 .chain(samples.into_iter().take(Tuning::OWN_VALUES))
                 .chain(domain.odd.first().cloned()),
         );
+        let own = if meant == Kind::Boolean { Vec::new() } else { usable(&mut evidence.own.iter().cloned()) };
         let plain_count = if meant == Kind::Boolean { 2 } else { Tuning::PLAIN_VALUES };
         let mut plain = match evidence.usages.contains(&Usage::Structured) && meant != Kind::Other {
             true => Vec::new(),
@@ -364,18 +325,8 @@ impl Sources<'_> {
         if plain.is_empty() {
             plain.push(column.shape().map_or_else(|| kind.plain(0), |shape| shape.plain(0)));
         }
-        (domain.plain, domain.hinted, domain.rare, domain.reserve) = (plain, hinted, rare, reserve);
+        (domain.plain, domain.hinted, domain.rare, domain.reserve, domain.own) =
+            (plain, hinted, rare, reserve, own);
         domain
     }
-}
-
-/// Whether a value has the form of one of the source's: empty text does not vouch for words, nor words for dates.
-fn is_alike(sample: &Value, value: &Value) -> bool {
-    let form = |value: &Value| {
-        let opening = value
-            .as_str()
-            .map(|text| (text.is_empty(), text.starts_with(|first: char| first.is_ascii_digit())));
-        (std::mem::discriminant(value), opening)
-    };
-    form(sample) == form(value) && !value.as_str().is_some_and(crate::data::calendar::is_impossible_date)
 }

@@ -6,6 +6,22 @@ use itertools::Itertools;
 const IDENTIFYING: [&str; 12] =
     ["id", "key", "code", "no", "nr", "number", "uuid", "guid", "email", "slug", "sku", "isbn"];
 
+/// A word of a name that says that its column holds moments.
+const TIMING: [&str; 12] = [
+    "at",
+    "on",
+    "ts",
+    "time",
+    "timestamp",
+    "date",
+    "datetime",
+    "epoch",
+    "created",
+    "updated",
+    "modified",
+    "expires",
+];
+
 /// `customerID` and `customer_id` are both `customer id`.
 fn words(name: &str) -> Vec<String> {
     let breaks = [' '].into_iter().chain(name.chars()).tuple_windows().flat_map(|(before, own)| {
@@ -21,6 +37,10 @@ fn words(name: &str) -> Vec<String> {
 
 pub fn is_identifying(name: &str) -> bool {
     words(name).last().is_some_and(|last| IDENTIFYING.contains(&last.as_str()))
+}
+
+pub fn is_of_a_moment(name: &str) -> bool {
+    words(name).iter().any(|word| TIMING.contains(&word.as_str()))
 }
 
 /// Whether a column is named after a table: `city_id` or `home_city` after `cities`.

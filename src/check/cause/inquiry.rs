@@ -1,10 +1,9 @@
-//! Names why two queries differ on a witness. A cause is named only if taking it away makes them agree.
+//! Looks for what in a witness makes the queries differ, by changing it until they agree.
 
 use itertools::Itertools;
 use rand::SeedableRng;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
+use super::{Cause, own_parts};
 use crate::check::oracle::{Oracle, Verdict};
 use crate::check::search::Repairer;
 use crate::check::search::{Guide, Random};
@@ -13,119 +12,20 @@ use crate::data::line;
 use crate::data::state::{Cell, ColumnId, Output, State};
 use crate::data::value::Value;
 use crate::sql::dialect::Dialect;
-use crate::sql::query::{Atom, Clause, Model};
+use crate::sql::query::{Atom, Clause};
 use crate::sql::tokens::{self, Token, TokenKind};
 
 /// Each test tries this many cells or rows of a witness.
 const TRIES: usize = 12;
 
-/// What in the witness makes the queries differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Cause {
-    /// They treat a NULL differently.
-    Null,
-    /// One keeps a repeated value that the other merges.
-    Duplicate,
-    /// A join repeats a row for each of its partners.
-    FanOut,
-    /// A value lies on the boundary of a comparison.
-    Boundary,
-    /// A row has no partner in a join.
-    NoPartner,
-    /// Text differs only in letter case.
-    LetterCase,
-    /// A division of integers drops its remainder.
-    IntegerDivision,
-    /// The rows come in another order.
-    Order,
-}
+type Test = fn(&mut Inquiry<'_, '_, '_>) -> bool;
 
-/// The clause in which the queries differ.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct PartingClause {
-    /// Which clause it is.
-    pub clause: Clause,
-    /// What the reference has there and the candidate lacks.
-    pub reference: Option<String>,
-    /// What the candidate has there and the reference lacks.
-    pub candidate: Option<String>,
-}
-
-impl Cause {
-    /// The clauses in which such a fault can lie.
-    fn clauses(self) -> &'static [Clause] {
-        use Clause::*;
-        match self {
-            Self::Null | Self::LetterCase => &[Where, On, Having, Select, OrderBy, From],
-            Self::Duplicate => &[Distinct, SetOperation, GroupBy],
-            Self::FanOut => &[Distinct, From, GroupBy],
-            Self::Boundary => &[Where, On, Having, Select],
-            Self::NoPartner => &[From],
-            Self::IntegerDivision => &[Select, Where, Having, OrderBy],
-            Self::Order => &[OrderBy],
-        }
-    }
-
-    /// Whether those clauses are listed from the likeliest on, and not just possible.
-    fn ranks_clauses(self) -> bool {
-        matches!(self, Self::Duplicate | Self::FanOut)
-    }
-}
-
-/// The one clause that differs and could explain the difference, if there is just one.
-pub fn parting_clause(model: &Model, kind: DifferenceKind, cause: Option<Cause>) -> Option<PartingClause> {
-    let parting =
-        (0..2).flat_map(|side| model.parting_parts(side)).map(|part| part.clause).unique().collect_vec();
-    let is_about_columns = matches!(kind, DifferenceKind::ColumnCount | DifferenceKind::ColumnOrder);
-    let suspects = cause.map(Cause::clauses).or(is_about_columns.then_some(&[Clause::Select]));
-    let mut suspects = suspects.unwrap_or(&parting).iter().filter(|clause| parting.contains(clause));
-    let clause = *match parting[..] {
-        [ref only] => only,
-        _ if cause.is_some_and(Cause::ranks_clauses) => suspects.next()?,
-        _ => suspects.exactly_one().ok()?,
-    };
-    let [reference, candidate] = [0, 1].map(|side| {
-        let texts =
-            model.parting_parts(side).filter(|part| part.clause == clause).map(|part| &part.text).join("; ");
-        Some(texts).filter(|texts| !texts.is_empty())
-    });
-    Some(PartingClause { clause, reference, candidate })
-}
-
-pub fn diagnose(
-    oracle: &mut Oracle<'_>,
-    guide: &Guide<'_>,
-    state: &State,
-    outputs: &[Output; 2],
-) -> Option<Cause> {
-    let kind = oracle.problem.comparison.kind(&outputs[0], &outputs[1]);
-    let mut inquiry = Inquiry { oracle, guide, state, outputs, kind };
-    let tests: [(Cause, Test); 8] = [
-        (Cause::IntegerDivision, |inquiry| inquiry.is_integer_division()),
-        (Cause::LetterCase, |inquiry| inquiry.is_letter_case()),
-        (Cause::Boundary, |inquiry| inquiry.is_boundary()),
-        (Cause::Null, |inquiry| inquiry.is_null()),
-        (Cause::Order, |inquiry| inquiry.kind == DifferenceKind::RowOrder),
-        (Cause::FanOut, |inquiry| inquiry.is_fan_out()),
-        (Cause::Duplicate, |inquiry| inquiry.is_duplicate()),
-        (Cause::NoPartner, |inquiry| inquiry.is_without_partner()),
-    ];
-    // Results of different widths differ on every row, whatever else is true of it.
-    let mut tests = tests.into_iter().filter(|_| kind != DifferenceKind::ColumnCount);
-    tests.find(|(_, test)| test(&mut inquiry)).map(|(cause, _)| cause)
-}
-
-type Test = fn(&mut Inquiry<'_, '_>) -> bool;
-
-struct Inquiry<'s, 'a> {
-    oracle: &'s mut Oracle<'a>,
-    guide: &'s Guide<'s>,
-    state: &'s State,
-    outputs: &'s [Output; 2],
-    kind: DifferenceKind,
+pub struct Inquiry<'s, 'a, 'g> {
+    pub oracle: &'s mut Oracle<'a>,
+    pub guide: &'s Guide<'g>,
+    pub state: &'s State,
+    pub outputs: &'s [Output; 2],
+    pub kind: DifferenceKind,
 }
 
 /// The query with some of its tokens replaced.
@@ -134,11 +34,35 @@ fn respelled(dialect: Dialect, sql: &str, spell: &dyn Fn(&[Token<'_>], usize) ->
     tokens::spliced(sql, (0..tokens.len()).filter_map(|at| Some((tokens[at].range(), spell(&tokens, at)?))))
 }
 
-impl Inquiry<'_, '_> {
+impl Inquiry<'_, '_, '_> {
+    /// A cause in how values are read.
+    pub fn of_values(&mut self) -> Option<Cause> {
+        self.first_of(&[
+            (Cause::IntegerDivision, |own| own.is_integer_division()),
+            (Cause::LetterCase, |own| own.is_letter_case()),
+        ])
+    }
+
+    /// A cause in which rows there are.
+    pub fn of_rows(&mut self) -> Option<Cause> {
+        self.first_of(&[
+            (Cause::Null, |own| own.is_null()),
+            (Cause::Boundary, |own| own.is_boundary()),
+            (Cause::Order, |own| own.kind == DifferenceKind::RowOrder && own.parts_in(&[Clause::OrderBy])),
+            (Cause::FanOut, |own| own.is_fan_out()),
+            (Cause::Duplicate, |own| own.is_duplicate()),
+            (Cause::NoPartner, |own| own.is_without_partner()),
+        ])
+    }
+
+    fn first_of(&mut self, tests: &[(Cause, Test)]) -> Option<Cause> {
+        // Results of different widths differ on every row, whatever else is true of it.
+        let is_possible = self.kind != DifferenceKind::ColumnCount;
+        tests.iter().find(|(_, test)| is_possible && test(self)).map(|(cause, _)| *cause)
+    }
+
     fn parts_in(&self, clauses: &[Clause]) -> bool {
-        (0..2)
-            .flat_map(|side| self.guide.model.parting_parts(side))
-            .any(|part| clauses.contains(&part.clause))
+        (0..2).flat_map(|side| own_parts(self.guide.model, side)).any(|part| clauses.contains(&part.clause))
     }
 
     fn named_cells(&self) -> impl Iterator<Item = Cell> {
@@ -291,7 +215,16 @@ impl Inquiry<'_, '_> {
     }
 
     fn is_duplicate(&mut self) -> bool {
-        if self.agree_with(&[("DISTINCT", ""), ("UNION", "UNION ALL")]) {
+        let merges = self.oracle.problem.texts().map(|sql| {
+            let words = self
+                .guide
+                .model
+                .dialect
+                .scan(sql)
+                .filter(|own| own.is_any(&["DISTINCT", "UNION", "ALL", "GROUP"]));
+            words.map(|own| own.text.to_ascii_uppercase()).collect_vec()
+        });
+        if merges[0] != merges[1] && self.agree_with(&[("DISTINCT", ""), ("UNION", "UNION ALL")]) {
             return true;
         }
         if !self.parts_in(&[Clause::Distinct, Clause::GroupBy, Clause::SetOperation])
