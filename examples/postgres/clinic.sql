@@ -28,4 +28,4 @@ CREATE VIEW unpaid AS SELECT id, patient_id, fee FROM visit WHERE paid_at IS NUL
 INSERT INTO patient (email, allergies) VALUES ('first@example.com', '{latex}'), ('second@example.com', '{}');
 INSERT INTO visit (patient_id, room, during, urgency, fee, paid_at) VALUES
     (1, 1, '[2025-03-03 09:00, 2025-03-03 09:30)', 'routine', 40, '2025-03-03 09:35'),
-    (2, 1, '[2025-03-03 09:30, 2025-03-03 10:00)', 'soon', 65.50, '2025-03-04 12:00');
+    (2, 1, '[2025-03-03 09:30, 2025-03-03 10:00)', 'soon', 65.50, NULL);

@@ -131,6 +131,8 @@ pub struct Norms {
     columns: Vec<(ColumnId, Norm)>,
     /// The tables that the queries read and that can have rows.
     pub tables: Vec<usize>,
+    /// A trigger may fill a table that a state leaves empty.
+    has_triggers: bool,
     /// What the reference returns on an empty database.
     idle: Option<Output>,
     comparison: Comparison,
@@ -168,6 +170,7 @@ impl Norms {
                 .map(norm)
                 .collect(),
             tables: scope.tables.iter().positions(|own| own.queried && own.table.takes_rows()).collect(),
+            has_triggers: scope.triggers().next().is_some(),
             idle: oracle.idle_reference(),
             comparison: problem.comparison,
         }
@@ -182,7 +185,7 @@ impl Norms {
         self.columns.iter().filter(|(_, norm)| norm.never_repeats).map(|(id, _)| *id)
     }
 
-    /// What the rows need by themselves.
+    /// What the rows are known to need before they are loaded.
     pub fn of_rows(&self, state: &State) -> Needs {
         let mut needs = Needs::new();
         for (id, norm) in &self.columns {
@@ -194,13 +197,19 @@ impl Norms {
             ];
             needs.extend(faults.into_iter().filter(|(_, holds)| *holds).map(|(need, _)| need));
         }
-        needs.extend(self.tables.iter().any(|&table| state.tables[table].is_empty()).then_some(Need::Empty));
+        needs.extend((!self.has_triggers && self.has_empty_table(state)).then_some(Need::Empty));
         needs
     }
 
-    /// Whether the reference's output shows no sign of any row.
-    pub fn is_idle(&self, output: &Output) -> bool {
-        output.is_empty() || self.idle.as_ref().is_some_and(|idle| self.comparison.same_bag(idle, output))
+    fn has_empty_table(&self, state: &State) -> bool {
+        self.tables.iter().any(|&table| state.tables[table].is_empty())
+    }
+
+    /// Whether a table has no row once loaded, or the reference's output shows no sign of any.
+    pub fn is_idle(&self, state: &State, output: &Output) -> bool {
+        self.has_empty_table(state)
+            || output.is_empty()
+            || self.idle.as_ref().is_some_and(|idle| self.comparison.same_bag(idle, output))
     }
 
     pub fn of_witness(
@@ -218,7 +227,10 @@ impl Norms {
             firmness.has_other_rows[0] || (firmness.has_other_rows[1] && candidate.rows().all(is_among));
         let mut needs = self.of_rows(state);
         needs.extend(
-            self.is_idle(reference).then_some(Need::Empty).into_iter().chain(is_tie.then_some(Need::Tie)),
+            self.is_idle(state, reference)
+                .then_some(Need::Empty)
+                .into_iter()
+                .chain(is_tie.then_some(Need::Tie)),
         );
         needs
     }

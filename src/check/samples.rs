@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::setup::unless_storage;
 use crate::check::oracle::Problem;
 use crate::data::habits::Habits;
 use crate::data::schema::Scope;
@@ -32,10 +31,10 @@ impl Samples {
     pub fn read(problem: &Problem<'_>) -> Result<Self> {
         let (source, mut samples) = (problem.source, Self::of(State::default()));
         for table in &problem.scope.tables {
-            let rows = unless_storage(source, source.first_rows(table, SAMPLE_ROWS))?.unwrap_or_default();
+            let rows = source.unless_storage(source.first_rows(table, SAMPLE_ROWS))?.unwrap_or_default();
             samples
                 .habits
-                .push(unless_storage(source, source.habits(table, &rows, SAMPLE_ROWS))?.unwrap_or_default());
+                .push(source.unless_storage(source.habits(table, &rows, SAMPLE_ROWS))?.unwrap_or_default());
             samples.rows.tables.push(rows);
         }
         Ok(samples)

@@ -74,17 +74,6 @@ pub fn blank_report(source: Option<&Source>, case: &Case, options: &Options) -> 
     })
 }
 
-/// A locked or damaged file is no fault of the query that met it.
-pub fn unless_storage<T>(
-    source: &Source,
-    result: std::result::Result<T, Failure>,
-) -> Result<std::result::Result<T, Failure>> {
-    match result {
-        Err(failure) if failure.category == Category::Storage => Err(Error::input(source.name(), failure)),
-        other => Ok(other),
-    }
-}
-
 /// The inner error is a query's, and belongs in the report.
 pub fn problem<'a>(
     source: &'a Source,
@@ -97,7 +86,7 @@ pub fn problem<'a>(
     let admitted = |sql: &str| denied.vet(&**source, sql);
     let [reference, candidate] = Side::BOTH.map(|side| {
         let sql = comparison.rule.edited(&case.queries[side as usize], side == Side::Candidate);
-        unless_storage(source, admitted(&sql))
+        source.unless_storage(admitted(&sql))
     });
     let queries = match (reference?, candidate?) {
         (Ok(reference), Ok(candidate)) => [reference, candidate],

@@ -15,7 +15,7 @@ use crate::check::search::{Guide, SIZE_LIMIT, Search, Side, Stop};
 use crate::check::shrink::Aim;
 use crate::data::state::State;
 use crate::engine::{Category, Denied};
-use crate::sql::query::{Model, Part};
+use crate::sql::query::{Clause, Model, Part};
 use crate::support::error::Result;
 use crate::support::worker;
 
@@ -119,8 +119,10 @@ pub fn investigate(
         );
         search.note_tie(&state);
     }
-    // The user's own rows are ordinary, unless the queries tie or find nothing there.
-    let is_settled = |best: &Finding| best.is_conclusive() && (best.is_ordinary() || !problem.seeks_ordinary);
+    // The user's own rows are ordinary, unless the reference finds nothing there or they tie under a LIMIT.
+    let has_result = matches!(&supplied.results, Some([Ok(output), _]) if !output.is_empty());
+    let may_do_better = problem.seeks_ordinary && has_result && !model.has(Clause::Limit);
+    let is_settled = |best: &Finding| best.is_conclusive() && (best.is_ordinary() || !may_do_better);
     if !supplied.is_small() && !best.as_ref().is_some_and(is_settled) {
         best = Finding::better(best, among_supplied(&mut oracle, &search));
     }

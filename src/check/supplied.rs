@@ -4,7 +4,6 @@ use rand::SeedableRng;
 
 use super::finding::Finding;
 use super::samples::Samples;
-use super::setup::unless_storage;
 use crate::check::evidence::{OriginalState, counted};
 use crate::check::oracle::{self, Grade, Oracle, Problem, Rigor, Verdict};
 use crate::check::search::Repairer;
@@ -89,7 +88,7 @@ impl Supplied {
         {
             return Ok(supplied);
         }
-        let [reference, candidate] = run_both(problem).map(|result| unless_storage(source, result));
+        let [reference, candidate] = run_both(problem).map(|result| source.unless_storage(result));
         let results = [reference?, candidate?];
         for (side, result) in Side::BOTH.into_iter().zip(&results) {
             supplied.warnings.extend(
@@ -100,7 +99,7 @@ impl Supplied {
             );
         }
         for link in &scope.links {
-            if let Ok(count @ 1..) = unless_storage(source, source.count_orphans(scope, link))? {
+            if let Ok(count @ 1..) = source.unless_storage(source.count_orphans(scope, link))? {
                 supplied.warnings.push(format!(
                     "the foreign key {} is broken by {}",
                     scope.describe(link),

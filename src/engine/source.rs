@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::failure::Failure;
+use super::failure::{Category, Failure};
 use super::kind::{EngineKind, Setup};
 use super::limits::Limits;
 use super::postgres::{self, Postgres};
@@ -113,6 +113,14 @@ impl Source {
     /// Gives each statement the time that all of them had.
     pub fn time_each_run(&self) -> Result<(), Failure> {
         self.set_limits(self.limits().for_many_runs())
+    }
+
+    /// A locked or damaged file is no fault of the query that met it.
+    pub fn unless_storage<T>(&self, result: Result<T, Failure>) -> error::Result<Result<T, Failure>> {
+        match result {
+            Err(failure) if failure.category == Category::Storage => Err(Error::input(self.name(), failure)),
+            other => Ok(other),
+        }
     }
 
     pub fn vet_and_run(&self, text: &str) -> Outcome {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::sandbox::{Collector, Reach};
 use crate::data::schema::{Scope, Shape};
 use crate::data::state::{Output, State};
 use crate::data::value::Value;
@@ -12,6 +13,7 @@ const MERGING: [&str; 7] = ["DISTINCT", "UNION", "INTERSECT", "EXCEPT", "GROUP",
 const MOST_RESPELLINGS: usize = 64;
 
 /// Groups of values that may be equal and print differently.
+#[derive(Default)]
 pub struct Twins(Vec<Vec<Value>>);
 
 pub fn merges(dialect: Dialect, scope: &Scope, sql: &str) -> bool {
@@ -49,12 +51,10 @@ impl Twins {
     }
 
     /// The output with each choice of one spelling for each group. `None` if those are too many.
-    pub fn respelled(&self, output: &Output) -> Option<Vec<Output>> {
-        let shown = self
-            .0
-            .iter()
-            .filter(|group| output.values.iter().any(|value| group.contains(value)))
-            .collect_vec();
+    fn respelled(&self, output: &Output) -> Option<Vec<Output>> {
+        let is_shown =
+            |group: &&Vec<Value>| output.values.iter().any(|value| group.iter().any(|own| holds(value, own)));
+        let shown = self.0.iter().filter(is_shown).collect_vec();
         shown.iter().try_fold(1, |ways: usize, group| {
             Some(ways * group.len()).filter(|&ways| ways <= MOST_RESPELLINGS)
         })?;
@@ -66,12 +66,71 @@ impl Twins {
             let mut copy = output.clone();
             for (group, spelling) in shown.iter().zip(spellings) {
                 for column in (0..output.width).filter(|&column| is_merged(group, column)) {
-                    let cells = copy.values.iter_mut().skip(column).step_by(output.width);
-                    cells.filter(|value| group.contains(value)).for_each(|value| *value = spelling.clone());
+                    copy.values
+                        .iter_mut()
+                        .skip(column)
+                        .step_by(output.width)
+                        .for_each(|value| respell(value, group, spelling));
                 }
             }
             copy
         };
         Some(shown.iter().map(|group| group.iter()).multi_cartesian_product().map(with).collect())
+    }
+}
+
+fn holds(whole: &Value, part: &Value) -> bool {
+    whole == part
+        || whole
+            .as_str()
+            .zip(part.as_str())
+            .is_some_and(|(whole, part)| !part.is_empty() && whole.contains(part))
+}
+
+/// A merged value may also be part of a longer text, such as a list. Where it is not, this only errs toward a tie.
+fn respell(value: &mut Value, group: &[Value], spelling: &Value) {
+    let held =
+        group.iter().filter(|own| holds(value, own)).filter_map(Value::as_str).max_by_key(|own| own.len());
+    if let (Some(text), Some(held), Some(new)) = (value.as_str(), held, spelling.as_str()) {
+        *value = Value::text(if text == held { new.to_owned() } else { text.replace(held, new) });
+    }
+}
+
+/// Hands on each result of one query in all of its spellings.
+pub struct Respelling<'a> {
+    results: &'a mut dyn Collector,
+    twins: Twins,
+    is_whole: bool,
+}
+
+impl<'a> Respelling<'a> {
+    /// Without `merges`, a query keeps every spelling, and its results pass as they are.
+    pub fn new(results: &'a mut dyn Collector, twins: &Twins, merges: bool) -> Self {
+        Self { results, twins: Twins(if merges { twins.0.clone() } else { Vec::new() }), is_whole: true }
+    }
+
+    /// `None` if some result had too many spellings.
+    pub fn reach(&self) -> Option<Reach> {
+        self.is_whole.then_some(Reach::All)
+    }
+}
+
+impl Collector for Respelling<'_> {
+    fn add(&mut self, query: usize, output: Output) {
+        let others = if self.twins.is_empty() { Some(Vec::new()) } else { self.twins.respelled(&output) };
+        self.is_whole &= others.is_some();
+        others.into_iter().flatten().chain([output]).for_each(|own| self.results.add(query, own));
+    }
+
+    fn count(&self) -> usize {
+        self.results.count()
+    }
+
+    fn varies(&self, query: usize) -> bool {
+        self.results.varies(query)
+    }
+
+    fn is_settled(&self) -> bool {
+        self.results.is_settled()
     }
 }

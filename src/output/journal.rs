@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::jobs::suite::{Run, SUITE_JSON, SuiteCase, SuiteReport};
 use crate::support::error::{Error, Result};
@@ -18,15 +18,16 @@ pub const JOURNAL: &str = "journal.jsonl";
 /// Past this much of the journal, only a case's outline stays in memory.
 const HELD_BYTES: u64 = 16 << 20;
 
-/// Where each case that is held in outline lies in the file, by its line in the suite.
+/// Where each case lies in the file that is held in outline or without its fixture, by its line in the suite.
 #[derive(Default)]
 struct Outlined(HashMap<usize, Range<u64>>);
 
 impl Outlined {
     fn lighten(&mut self, case: &mut SuiteCase, place: Range<u64>) {
-        case.report.fixture_sql = None;
         if place.end > HELD_BYTES {
             case.cut_to_outline();
+        }
+        if case.report.fixture_sql.take().is_some() || place.end > HELD_BYTES {
             self.0.insert(case.line, place);
         }
     }
@@ -130,14 +131,28 @@ impl Journal {
         Ok(())
     }
 
-    /// A recorded case with all of its details but the fixture.
-    pub fn whole<'a>(&self, held: &'a SuiteCase) -> io::Result<Cow<'a, SuiteCase>> {
+    fn entry<T: DeserializeOwned>(
+        &self,
+        line: usize,
+        is_wanted: fn(&Range<u64>) -> bool,
+    ) -> io::Result<Option<T>> {
         let (file, outlined) = &mut *self.locked();
-        let Some(place) = outlined.0.get(&held.line) else { return Ok(Cow::Borrowed(held)) };
+        let Some(place) = outlined.0.get(&line).filter(|place| is_wanted(place)) else { return Ok(None) };
         let mut bytes = vec![0; (place.end - place.start) as usize];
         file.seek(SeekFrom::Start(place.start)).and_then(|_| file.read_exact(&mut bytes))?;
-        let (case, IgnoredAny) = serde_json::from_slice(&bytes)?;
-        Ok(Cow::Owned(SuiteCase { in_baseline: held.in_baseline, ..case }))
+        Ok(Some(serde_json::from_slice(&bytes)?))
+    }
+
+    /// A recorded case with all of its details but the fixture.
+    pub fn whole<'a>(&self, held: &'a SuiteCase) -> io::Result<Cow<'a, SuiteCase>> {
+        let entry = self.entry(held.line, |place| place.end > HELD_BYTES)?;
+        Ok(entry.map_or(Cow::Borrowed(held), |(case, IgnoredAny)| {
+            Cow::Owned(SuiteCase { in_baseline: held.in_baseline, ..case })
+        }))
+    }
+
+    pub fn fixture(&self, case: &SuiteCase) -> io::Result<Option<String>> {
+        Ok(self.entry(case.line, |_| true)?.and_then(|(IgnoredAny, fixture)| fixture))
     }
 
     pub(super) fn each_case(&self, mut visit: impl FnMut(SuiteCase) -> Result<()>) -> Result<()> {

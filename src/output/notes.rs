@@ -92,25 +92,23 @@ pub fn suite_headline(report: &SuiteReport) -> String {
     let funnels =
         summary.systems.iter().filter_map(|system| system.overall(&summary.ranked_by)).collect_vec();
     let total = |count: fn(&Funnel) -> usize| funnels.iter().copied().map(count).sum::<usize>();
-    let mut text = match () {
-        // The shards of the first release have no grades.
-        _ if summary.realism.is_empty() => format!("{} in {cases}", counted(found, "counterexample")),
-        _ if report.is_audit() => format!(
+    // The shards of the first release have no grades.
+    let is_graded = !summary.realism.is_empty();
+    let mut text = format!("{} in {cases}", counted(found, "counterexample"));
+    if is_graded && report.is_audit() {
+        text = format!(
             "{} among the {} that pass {}'s score, and {}",
             counted(total(|own| own.ordinary), "ordinary counterexample"),
             counted(total(|own| own.official.count), "answer"),
             if summary.ranked_by == "bird" { "BIRD" } else { "Spider" },
             counted(total(|own| own.edge_case), "edge case"),
-        ),
-        _ if found == ordinary => format!("{} in {cases}", counted(ordinary, "ordinary counterexample")),
-        _ => format!(
-            "{} and {} in {cases}",
-            counted(ordinary, "ordinary counterexample"),
-            counted(found - ordinary, "edge case")
-        ),
-    };
-    if report.summary.hidden_by_supplied_rows > 0 && !report.is_audit() {
-        text += &format!("; the supplied rows hide {} of them", report.summary.hidden_by_supplied_rows);
+        );
+    } else {
+        let hidden = Some(summary.hidden_by_supplied_rows).filter(|&hidden| hidden > 0);
+        text.extend(hidden.map(|hidden| format!("; the supplied rows hide {hidden} of them")));
+        text.extend(is_graded.then(|| {
+            format!("; {ordinary} ordinary and {}", counted(graded(Realism::EdgeCase), "edge case"))
+        }));
     }
     if report.cases.iter().any(|case| case.in_baseline.is_some()) {
         let is_new =

@@ -22,6 +22,13 @@ impl<'a> Whole<'a> {
         self.journal.map_or(Ok(Cow::Borrowed(held)), |journal| journal.whole(held))
     }
 
+    pub fn fixture(self, case: &SuiteCase) -> io::Result<Option<String>> {
+        match (case.fixture_sql(), self.journal) {
+            (None, Some(journal)) if case.fixture.is_some() => journal.fixture(case),
+            (own, _) => Ok(own.map(str::to_owned)),
+        }
+    }
+
     pub fn by_rank(self) -> impl Iterator<Item = io::Result<Cow<'a, SuiteCase>>> {
         self.report.cases.iter().map(move |held| self.case(held))
     }

@@ -181,7 +181,7 @@ impl<'a> Closure<'a> {
         }
         let tables: Vec<Arc<Table>> = self.entries.iter().map(|entry| entry.table.clone()).collect();
         for (at, table) in tables.iter().enumerate() {
-            let named: Vec<usize> = texts.iter().flat_map(|sql| dialect.columns_in(&table, sql)).collect();
+            let named: Vec<usize> = texts.iter().flat_map(|sql| dialect.columns_in(table, sql)).collect();
             for (position, column) in table.columns.iter().enumerate() {
                 if natural || named.contains(&position) {
                     self.mark_read(at, &column.name);
@@ -285,7 +285,7 @@ fn needs_a_value(dialect: Dialect, table: &Table, at: usize) -> bool {
     let column = &table.columns[at];
     let unique_indexes = table.indexes.iter().filter(|index| index.unique).map(|index| &index.sql);
     let constrained =
-        table.checks.iter().chain(unique_indexes).any(|sql| dialect.columns_in(&table, sql).contains(&at));
+        table.checks.iter().chain(unique_indexes).any(|sql| dialect.columns_in(table, sql).contains(&at));
     let keyed = || {
         let foreign = table.foreign_keys.iter().map(|key| &key.columns);
         table.keys.iter().chain(foreign).any(|key| key.contains(&at))
@@ -313,7 +313,7 @@ fn scoped(dialect: Dialect, entry: &Entry, texts: &[&str]) -> ScopedTable {
     let is_stored = |&at: &usize| table.takes_rows() && table.columns[at].generated.is_none();
     let active: Vec<usize> = entry.active.iter().copied().filter(is_stored).collect();
     let read: Vec<bool> = active.iter().map(|at| entry.read.contains(at)).collect();
-    let spelled: BTreeSet<usize> = texts.iter().flat_map(|sql| dialect.columns_in(&table, sql)).collect();
+    let spelled: BTreeSet<usize> = texts.iter().flat_map(|sql| dialect.columns_in(table, sql)).collect();
     let named = active.iter().zip(&read).map(|(at, &read)| read && spelled.contains(at)).collect();
     let as_active = |key: &Vec<usize>| key.iter().map(|at| active.binary_search(at).ok()).collect();
     let keys = table.keys.iter().filter_map(as_active).collect();

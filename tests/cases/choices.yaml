@@ -17,6 +17,11 @@
   reference: SELECT (SELECT 1 UNION ALL SELECT 2)
   candidate: SELECT (SELECT 2 UNION ALL SELECT 1)
   status: TIE_DEPENDENT
+- name: a-merged-spelling-inside-a-list
+  schema: CREATE TABLE t (k INT, s TEXT, c TEXT COLLATE NOCASE)
+  reference: SELECT json_group_array(DISTINCT c) FROM (SELECT c FROM t GROUP BY k, s, c)
+  candidate: SELECT json_group_array(DISTINCT c) FROM (SELECT c FROM t GROUP BY s, k, c)
+  status: TIE_DEPENDENT
 - name: a-sorted-aggregate-leaves-no-choice
   schema: *two
   reference: SELECT group_concat(s ORDER BY id) FROM a

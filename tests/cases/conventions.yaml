@@ -92,6 +92,6 @@
   schema: |
     CREATE TABLE t (a INTEGER NOT NULL CHECK (a BETWEEN 2 AND 9))
   reference: SELECT log(0.5, a) FROM t
-  candidate: SELECT NULL FROM t
+  candidate: SELECT -log2(a) FROM t
   engines: [sqlite]
   status: AGREEMENT_ON_TESTED_STATES

@@ -14,7 +14,7 @@
   reference: |-
     SELECT id FROM t WHERE (doc #>> '{box,depth}')::int > 77
   candidate: SELECT id FROM t WHERE (doc -> 'box' ->> 'depth')::int >= 77
-  rows: 1
+  rows: 2
 - name: json-key-with-a-null
   engines: *only
   schema: *t
@@ -26,7 +26,7 @@
   schema: *t
   reference: SELECT id FROM t WHERE s ~ '^QX[0-9]{3}-(EU|US)$' AND n > 10
   candidate: SELECT id FROM t WHERE s ~ '^QX[0-9]{3}-(EU|US)$' AND n >= 10
-  rows: 1
+  rows: 2
 - name: ilike-ignores-case
   engines: *only
   schema: *t
@@ -44,13 +44,13 @@
   schema: *t
   reference: SELECT id FROM t WHERE extract(year FROM day) = 1987 AND to_char(day, 'MM') > '10'
   candidate: SELECT id FROM t WHERE extract(year FROM day) = 1987 AND to_char(day, 'MM') >= '10'
-  rows: 1
+  rows: 2
 - name: an-interval-before-now
   engines: *only
   schema: *t
   reference: SELECT id FROM t WHERE at + interval '90 minutes' > now()
   candidate: SELECT id FROM t WHERE at >= CURRENT_TIMESTAMP - interval '90 minutes'
-  rows: 1
+  rows: 2
 - name: summer-time
   engines: *only
   schema: *t
@@ -80,7 +80,7 @@
   schema: *t
   reference: SELECT id FROM t WHERE stay @> day
   candidate: SELECT id FROM t WHERE day BETWEEN lower(stay) AND upper(stay)
-  rows: 1
+  rows: 2
 - name: concat-skips-null
   engines: *only
   schema: *t
@@ -165,7 +165,7 @@
       total int GENERATED ALWAYS AS ("Each" * 2) STORED)
   reference: SELECT id FROM "Stock"."Crate" WHERE total > 1400
   candidate: SELECT id FROM "Stock"."Crate" WHERE "Each" >= 700
-  rows: 1
+  rows: 2
 - name: citext-is-unique-in-any-case
   engines: *only
   schema: CREATE EXTENSION citext; CREATE TABLE t (name citext NOT NULL UNIQUE)
@@ -267,7 +267,7 @@
     SELECT id FROM t WHERE tags @> ARRAY['oak', 'elm']
   candidate: |-
     SELECT id FROM t WHERE tags && '{oak,elm}'
-  rows: 1
+  rows: 2
 - name: the-time-between-two-columns
   engines: *only
   schema: |-
@@ -276,7 +276,7 @@
     SELECT 1 FROM t WHERE closed - opened > interval '47 minutes'
   candidate: |-
     SELECT 1 FROM t WHERE closed - opened >= interval '47 minutes'
-  rows: 1
+  rows: 2
 - name: dates-in-a-format-of-their-own
   engines: *only
   schema: *t
@@ -284,7 +284,7 @@
     SELECT id FROM t WHERE to_date(s, 'DD/MM/YYYY') > date '2019-03-14'
   candidate: |-
     SELECT id FROM t WHERE to_date(s, 'DD/MM/YYYY') >= date '2019-03-14'
-  rows: 1
+  rows: 2
 - name: a-real-rounds-its-half-to-even
   engines: *only
   schema: *t
@@ -293,3 +293,11 @@
   candidate: |-
     SELECT round(price::float8) FROM t
   rows: 1
+- name: rows-keep-clear-of-an-exclusion
+  engines: *only
+  schema: |-
+    CREATE TABLE stay (guest int NOT NULL, arrives date NOT NULL, leaves date NOT NULL CHECK (leaves > arrives),
+      EXCLUDE USING gist (daterange(arrives, leaves) WITH &&))
+  reference: SELECT guest FROM stay
+  candidate: SELECT DISTINCT guest FROM stay
+  rows: 2

@@ -5,7 +5,7 @@
   schema: CREATE TABLE "a ""b"".c" ([select] INTEGER, `größe (mm)` TEXT, "it's" REAL NOT NULL)
   reference: SELECT [select] FROM "a ""b"".c" WHERE `größe (mm)` = 'ü' AND "it's" > 1
   candidate: SELECT [select] FROM "a ""b"".c" WHERE `größe (mm)` = 'ü' AND "it's" >= 1
-  rows: 1
+  rows: 2
 - name: a-line-break-in-a-name-and-a-value
   engines: [sqlite]
   schema: "CREATE TABLE t (\"a\nb\" TEXT)"
@@ -24,7 +24,7 @@
   schema: CREATE TABLE p (id INTEGER PRIMARY KEY); CREATE TABLE t (a INTEGER NOT NULL REFERENCES p (gone))
   reference: SELECT a FROM t
   candidate: SELECT a FROM t WHERE a IN (SELECT id FROM p)
-  rows: 1
+  rows: 2
   warning: gone
 - name: text-key-to-an-integer-parent
   engines: [sqlite]
@@ -53,7 +53,7 @@
       CHECK (last > first))
   reference: SELECT code FROM stay WHERE beds > 18
   candidate: SELECT code FROM stay WHERE beds > 17
-  rows: 1
+  rows: 2
 - name: a-default-that-breaks-a-check
   schema: CREATE TABLE t (a INTEGER, b INTEGER NOT NULL DEFAULT 0 CHECK (b > 5), c TEXT DEFAULT CURRENT_TIMESTAMP)
   reference: SELECT count(a) FROM t
@@ -70,7 +70,7 @@
   schema: CREATE VIRTUAL TABLE note USING fts5 (body)
   reference: SELECT body FROM note WHERE note MATCH 'pump'
   candidate: SELECT body FROM note WHERE body LIKE '%pump%'
-  rows: 1
+  rows: 2
 - name: full-text-over-a-content-table
   engines: [sqlite]
   schema: |
@@ -102,7 +102,7 @@
     CREATE VIEW outer_view AS SELECT x AS z FROM inner_view;
   reference: SELECT z FROM outer_view WHERE z > 5000
   candidate: SELECT z FROM outer_view WHERE z >= 5000
-  rows: 1
+  rows: 2
 - name: no-text-in-an-integer-column
   engines: [sqlite]
   schema: &typed CREATE TABLE t (n INTEGER NOT NULL, d DATE NOT NULL, at DATETIME NOT NULL, ok BOOLEAN NOT NULL)
@@ -136,7 +136,7 @@
   reference: SELECT count(*) FROM c
   candidate: SELECT count(*) FROM c JOIN p ON p.id = c.p
   validity: OBSERVED_ONLY
-  rows: 1
+  rows: 2
   warning: is broken by 1 supplied row
 - name: one-row-among-many-supplied
   schema: |

@@ -4,25 +4,25 @@
   schema: &t CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER, s TEXT, u TEXT, d DATE, j TEXT)
   reference: SELECT id FROM t WHERE s LIKE '%-EU' AND substr(s, 1, 3) = 'QX7' AND a > 10
   candidate: SELECT id FROM t WHERE s LIKE '%-EU' AND substr(s, 1, 3) = 'QX7' AND a >= 10
-  rows: 1
+  rows: 2
 - name: parts-of-a-date
   engines: [sqlite]
   schema: *t
   reference: SELECT id FROM t WHERE strftime('%Y', d) = '1987' AND strftime('%m', d) > '10'
   candidate: SELECT id FROM t WHERE strftime('%Y', d) = '1987' AND strftime('%m', d) >= '10'
-  rows: 1
+  rows: 2
 - name: json-path
   engines: [sqlite]
   schema: *t
   reference: SELECT id FROM t WHERE json_extract(j, '$.box.sizes[1]') > 77
   candidate: SELECT id FROM t WHERE json_extract(j, '$.box.sizes[1]') >= 77
-  rows: 1
+  rows: 2
 - name: cast-of-text
   engines: [sqlite]
   schema: *t
   reference: SELECT id FROM t WHERE CAST(s AS INTEGER) > 912
   candidate: SELECT id FROM t WHERE CAST(s AS REAL) > 912
-  rows: 1
+  rows: 2
 - name: needle-in-two-columns
   schema: *t
   reference: SELECT id FROM t WHERE a > 100
@@ -113,6 +113,6 @@
   rows: 20
 - name: a-large-witness-keeps-no-row-of-a-table-that-it-does-not-need
   schema: CREATE TABLE t (a INTEGER NOT NULL); CREATE TABLE u (a INTEGER NOT NULL)
-  reference: SELECT count(*) > 150, (SELECT count(*) > 0 FROM u) FROM t
-  candidate: SELECT count(*) > 151, (SELECT count(*) > 0 FROM u) FROM t
+  reference: SELECT count(*), (SELECT count(*) FROM u) FROM t HAVING count(*) > 151
+  candidate: SELECT count(*), (SELECT count(*) FROM u) FROM t HAVING count(*) > 150
   rows: 151

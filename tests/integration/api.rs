@@ -10,8 +10,8 @@ use crate::common::in_project;
 
 /// Everything that the crate exports. `run_command_line` is hidden, and only there for the binary.
 const EXPORTS: &str = "Attribution BadLine Case CaseReport Category Cause Clause Compare Comparison \
-    Database Difference DifferenceKind EngineInfo EngineKind Error OneSidedPredicate Options Ordering \
-    OriginalState Outcome PartingClause QueryError QueryOutput Replay Result Rules \
+    Database Difference DifferenceKind EngineInfo EngineKind Error Need OneSidedPredicate Options Ordering \
+    OriginalState Outcome PartingClause QueryError QueryOutput Realism Replay Result Rules \
     Scores SearchSummary Side Status Stop Suite SuiteCase SuiteReport SuiteSummary \
     TableRows TieBreaks Ties Timing Validity Value check pipe_from_sql pipe_to_sql \
     replay run_command_line";
@@ -39,6 +39,9 @@ fn is_data<
 #[rustfmt::skip]
 fn reports() {
     variants!(Attribution: Undetermined);
+    variants!(Realism: Ordinary, EdgeCase);
+    variants!(Need: Null, Empty, Duplicate, Tie, Extreme);
+    fields!(CaseReport { realism: Option<Realism>, needs: Vec<Need>, empty_tables: Vec<String> });
     fields!(BadLine { line: usize, case_id: Option<String>, message: String });
     fields!(CaseReport { schema_version: String, case_id: String, headline: String, status: Status,
         validity: Option<Validity>, attribution: Attribution, question: Option<String>, db_id:

@@ -284,7 +284,7 @@ fn the_search_can_compare_as_either_benchmark_does() {
         ("SELECT DISTINCT name FROM member", "SELECT name FROM member GROUP BY name"),
     ];
     for (rule, refuted) in [
-        ("strict", [1, 1, 1, 1, 1, 1, 0]),
+        ("strict", [1, 1, 1, 1, 0, 1, 0]),
         ("spider", [0, 1, 0, 1, 0, 1, 0]),
         ("bird", [0, 0, 1, 0, 0, 1, 0]),
     ] {

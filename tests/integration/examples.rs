@@ -23,10 +23,11 @@ fn the_shop_hides_four_mistakes() {
     let causes: Vec<_> =
         cases.iter().map(|case| json!([case["case_id"], case["difference"]["cause"]])).collect();
     assert_eq!(
-        causes[..3],
+        causes[..4],
         [
             json!(["fan-out-revenue", "fan_out"]),
             json!(["needless-distinct", "duplicate"]),
+            json!(["cleared-by-a-rule", "extra_filter"]),
             json!(["not-in-over-null", "null"])
         ]
     );

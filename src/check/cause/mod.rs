@@ -104,7 +104,7 @@ impl Cause {
             Self::Duplicate => &[Distinct, SetOperation, GroupBy],
             Self::FanOut => &[Distinct, From, GroupBy],
             Self::Boundary => &[Where, On, Having, Select],
-            Self::NoPartner => &[From],
+            Self::NoPartner => &[From, On],
             Self::IntegerDivision => &[Select, Where, Having, OrderBy],
             Self::Order => &[OrderBy],
             _ => &[],
@@ -124,6 +124,17 @@ pub struct Explanation {
 
 fn shortened(text: &str) -> String {
     text.char_indices().nth(PART_LENGTH).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// Two long texts without most of the opening that they share.
+fn from_where_they_part(texts: [String; 2]) -> [String; 2] {
+    let shared = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
+    match shared > PART_LENGTH / 2 && texts.iter().any(|text| text.len() > PART_LENGTH) {
+        true => {
+            texts.map(|text| ['…'].into_iter().chain(text.chars().skip(shared - PART_LENGTH / 4)).collect())
+        }
+        false => texts,
+    }
 }
 
 /// A clause over a CTE or a subquery that differs has another meaning, but is not to blame if it is written alike.
@@ -172,7 +183,9 @@ pub fn explain(
     let mut inquiry = Inquiry { oracle, guide, state, outputs, kind };
     // One wrong name or constant is the whole story, whatever else happens to be true of the witness.
     let is_exact = edit.as_ref().is_some_and(|edit| edit.precision == Precision::Exact);
-    let cause = inquiry.of_values().or_else(|| (!is_exact).then(|| inquiry.of_rows()).flatten());
+    let suits_edit = |cause: &Cause| edit.as_ref().is_none_or(|edit| cause.clauses().contains(&edit.clause));
+    let cause =
+        inquiry.of_values().or_else(|| (!is_exact).then(|| inquiry.of_rows().filter(suits_edit)).flatten());
     let cause = match (cause, &edit) {
         (None, Some(Edit { cause: Cause::Direction | Cause::SortKey, .. }))
             if kind == DifferenceKind::RowOrder =>
@@ -182,7 +195,8 @@ pub fn explain(
         _ => cause.or(edit.as_ref().map(|edit| edit.cause)),
     };
     let of_edit = |Edit { clause, texts, .. }: Edit| {
-        let [reference, candidate] = texts.map(|text| Some(shortened(&text)).filter(|text| !text.is_empty()));
+        let [reference, candidate] =
+            from_where_they_part(texts).map(|text| Some(shortened(&text)).filter(|text| !text.is_empty()));
         PartingClause { clause, reference, candidate }
     };
     Explanation { cause, clause: edit.map(of_edit).or_else(|| parting_clause(model, kind, cause)) }

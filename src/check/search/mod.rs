@@ -318,7 +318,7 @@ impl<'a> Search<'a> {
         outputs: &[Output; 2],
     ) -> Result<Grade, Rejection> {
         let norms = self.guide.norms.as_ref();
-        if norms.is_some_and(|norms| norms.is_idle(&outputs[0])) {
+        if norms.is_some_and(|norms| norms.is_idle(oracle.rows_at_rest(state), &outputs[0])) {
             return Ok(Grade::Tie);
         }
         let firmness = oracle.firmness(state, outputs, Effort::Quick)?;

@@ -91,6 +91,12 @@ impl Shrinker<'_, '_> {
         while self.apply(rows::each_row, effort) {
             self.simplify(effort);
         }
+        if self.oracle.rigor == Rigor::Full
+            && self.guide.norms.is_some()
+            && self.apply(values::tell_rows_apart, effort)
+        {
+            self.apply(rows::fewer, effort);
+        }
         self.look(&self.state.clone(), Effort::Full)
     }
 
@@ -184,7 +190,7 @@ impl Shrinker<'_, '_> {
             (Some(effort), _) => self.look(&changed, effort).is_some(),
             (None, Aim::Difference(_)) => {
                 let norms = self.guide.norms.as_ref().filter(|_| self.is_ordinary);
-                matches!(self.oracle.judge(&changed), Verdict::Differs([reference, _]) if !norms.is_some_and(|own| own.is_idle(&reference)))
+                matches!(self.oracle.judge(&changed), Verdict::Differs([reference, _]) if !norms.is_some_and(|own| own.is_idle(self.oracle.rows_at_rest(&changed), &reference)))
             }
             (None, Aim::CandidateFailure) => {
                 matches!(self.oracle.judge(&changed), Verdict::CandidateFails(..))

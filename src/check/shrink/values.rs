@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::Shrinker;
-use crate::check::oracle::Effort;
+use crate::check::oracle::{Effort, Verdict};
 use crate::check::search::{Guide, Repairer};
+use crate::data::compare::DifferenceKind;
 use crate::data::state::{Cell, ColumnId, State};
 use crate::data::value::Value;
 
@@ -149,6 +150,22 @@ fn lower_cells(shrinker: &mut Shrinker<'_, '_>, ladders: &Ladders) -> bool {
         });
     }
     changed
+}
+
+/// The plainest values repeat, which makes an extra row look like a repeated one. Where they need not, they differ.
+pub fn tell_rows_apart(shrinker: &mut Shrinker<'_, '_>) {
+    let (guide, comparison) = (shrinker.guide, shrinker.oracle.problem.comparison);
+    for &id in &guide.shown {
+        if shrinker.state.row_count() > FEW_ROWS || shrinker.state.values(id).all_unique() {
+            continue;
+        }
+        match shrinker.oracle.judge(&shrinker.state) {
+            Verdict::Differs([a, b]) if comparison.kind(&a, &b) == DifferenceKind::Duplicates => {
+                shrinker.attempt(|state| Repairer::new(guide).mend_repeats(state, id));
+            }
+            _ => return,
+        }
+    }
 }
 
 /// Looks for one changed value with which the state meets a higher aim than it does now.

@@ -48,7 +48,7 @@ fn is_cast(tokens: &[Token<'_>], at: usize) -> bool {
 }
 
 /// A string in a function's body that may read the clock, and that we cannot freeze since its type is not written.
-pub fn untyped_reading<'b>(body: &'b str, returns_text: bool) -> Option<&'b str> {
+pub fn untyped_reading(body: &str, returns_text: bool) -> Option<&str> {
     let tokens = Dialect::Postgres.tokenize(body);
     let is_message = |at: usize| tokens[..at].iter().rev().take(2).any(|own| own.is("RAISE"));
     let is_label = |at: usize| {

@@ -16,7 +16,7 @@ use crate::data::state::State;
 use crate::data::value::Value;
 use crate::engine::sandbox::{Asked, Collector, Effort, Handle, Reach};
 use crate::engine::scripts::{self, Round, Script};
-use crate::engine::spellings::{self, Twins};
+use crate::engine::spellings::{self, Respelling, Twins};
 use crate::sql::dialect::Dialect;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::level;
@@ -128,7 +128,12 @@ impl Ties {
     ) -> Vec<Reach> {
         let has_intervals = has_intervals(bench.plan.scope, state);
         let reach = |(at, copies): (usize, &Copies)| {
-            let mut sampler = Sampler { bench, views: &self.views, state, query: at, results: &mut *results };
+            let (scope, sql) = (bench.plan.scope, bench.plan.queries[at].sql);
+            let twins = Twins::of(Dialect::Postgres, scope, sql, state);
+            let may_respell =
+                (has_intervals || !twins.is_empty()) && spellings::merges(Dialect::Postgres, scope, sql);
+            let mut results = Respelling::new(&mut *results, &twins, may_respell);
+            let mut sampler = Sampler { bench, views: &self.views, state, query: at, results: &mut results };
             let mut reach = if copies.has_hidden_choice { None } else { Some(Reach::All) };
             if let Some(tied) = copies.tied.filter(|_| !sampler.results.is_settled()) {
                 reach = reach.min(scripts::break_ties(effort, &mut |scripts| sampler.run(tied, scripts)));
@@ -137,24 +142,16 @@ impl Ties {
                 reach = reach
                     .min(sampler.run(reversed, &mut [Script::default()].into_iter()).map(|_| Reach::All));
             }
-            let (scope, sql) = (bench.plan.scope, bench.plan.queries[at].sql);
-            let twins = Twins::of(Dialect::Postgres, scope, sql, state);
-            let may_respell =
-                (has_intervals || !twins.is_empty()) && spellings::merges(Dialect::Postgres, scope, sql);
-            if may_respell || copies.follows_loading {
-                reach = reach.min(
-                    sampler
-                        .reload(&twins)
-                        .map(|()| if sampler.results.varies(at) { Reach::Open } else { Reach::Saturated }),
-                );
-            } else if copies.shows_noise && state.row_count() >= LEAST_NOISY_ROWS {
-                let known = sampler.results.count();
-                reach =
-                    reach.min(sampler.reload(&twins).map(|()| {
-                        if sampler.results.count() > known { Reach::Open } else { Reach::Saturated }
-                    }));
+            let is_open = may_respell || copies.follows_loading;
+            if is_open || (copies.shows_noise && state.row_count() >= LEAST_NOISY_ROWS) {
+                let (known, reloaded) = (sampler.results.count(), sampler.reload());
+                let has_moved = if is_open { results.varies(at) } else { results.count() > known };
+                reach = reach.min(reloaded.map(|()| if has_moved { Reach::Open } else { Reach::Saturated }));
             }
-            reach.filter(|_| !(copies.is_inexact && results.varies(at))).unwrap_or(Reach::Unknown)
+            reach
+                .min(results.reach())
+                .filter(|_| !(copies.is_inexact && results.varies(at)))
+                .unwrap_or(Reach::Unknown)
         };
         self.queries.iter().enumerate().map(reach).collect()
     }
@@ -176,7 +173,7 @@ struct Sampler<'s> {
 }
 
 impl Sampler<'_> {
-    fn reload(&mut self, twins: &Twins) -> Option<()> {
+    fn reload(&mut self) -> Option<()> {
         let (mut random, mut state) = (ChaCha8Rng::seed_from_u64(0), self.state.clone());
         for order in 0..LOAD_ORDERS {
             state
@@ -185,12 +182,7 @@ impl Sampler<'_> {
                 .for_each(|rows| if order == 0 { rows.reverse() } else { rows.shuffle(&mut random) });
             let errand = Errand::new(&state, vec![self.bench.step(Handle(self.query))]);
             let mut run = self.bench.fly(&[errand], self.bench.plan.limits.steps).0.swap_remove(0);
-            let output = run.outputs.pop()?;
-            twins
-                .respelled(&output)?
-                .into_iter()
-                .chain([output])
-                .for_each(|own| self.results.add(self.query, own));
+            self.results.add(self.query, run.outputs.pop()?);
         }
         Some(())
     }

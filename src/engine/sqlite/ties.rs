@@ -11,7 +11,7 @@ use super::replica::{Flavor, Replica};
 use crate::data::state::State;
 use crate::engine::sandbox::{Asked, Collector, Effort, Handle, Plan, Reach};
 use crate::engine::scripts::{self, Round, Script};
-use crate::engine::spellings::{self, Twins};
+use crate::engine::spellings::{self, Respelling, Twins};
 use crate::sql::dialect::Dialect;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::{level, mirrors};
@@ -110,6 +110,11 @@ impl Ties {
         let is_loaded = self.viewed.as_mut().is_none_or(|own| own.load(state).is_ok());
         let replica = self.viewed.as_mut().unwrap_or(main);
         let reach = |(at, copies): (usize, &Copies)| {
+            let twins = match copies.may_respell {
+                true => Twins::of(Dialect::Sqlite, plan.scope, plan.queries[at].sql, state),
+                false => Twins::default(),
+            };
+            let results = &mut Respelling::new(&mut *results, &twins, copies.may_respell);
             let mut reach = (is_loaded && !copies.has_hidden_choice).then_some(Reach::All);
             for &tied in &copies.tied {
                 reach = reach.min(scripts::break_ties(effort, &mut |scripts| {
@@ -118,10 +123,15 @@ impl Ties {
             }
             if copies.follows_loading || copies.may_respell {
                 let keyless = self.keyless.get_or_insert_with(|| Keyless::new(plan)).as_mut();
-                reach = reach.min(keyless.and_then(|own| own.reload(plan, (at, copies), state, results)));
+                reach = reach.min(keyless.and_then(|own| {
+                    own.reload(at, copies.follows_loading || !twins.is_empty(), state, results)
+                }));
             }
             let is_unsure = copies.is_inexact || copies.follows_loading;
-            reach.filter(|_| !(is_unsure && results.varies(at))).unwrap_or(Reach::Unknown)
+            reach
+                .min(results.reach())
+                .filter(|_| !(is_unsure && results.varies(at)))
+                .unwrap_or(Reach::Unknown)
         };
         self.queries.iter().enumerate().map(reach).collect()
     }
@@ -176,13 +186,12 @@ impl Keyless {
 
     fn reload(
         &mut self,
-        plan: &Plan<'_>,
-        (query, copies): (usize, &Copies),
+        query: usize,
+        follows_order: bool,
         state: &State,
         results: &mut dyn Collector,
     ) -> Option<Reach> {
-        let twins = Twins::of(Dialect::Sqlite, plan.scope, plan.queries[query].sql, state);
-        let is_order_open = state.row_count() > 1 && (copies.follows_loading || !twins.is_empty());
+        let is_order_open = state.row_count() > 1 && follows_order;
         let (mut random, mut state) = (ChaCha8Rng::seed_from_u64(0), state.clone());
         for order in 0..if is_order_open { LOAD_ORDERS } else { 1 } {
             state
@@ -190,10 +199,11 @@ impl Keyless {
                 .iter_mut()
                 .for_each(|rows| if order == 0 { rows.reverse() } else { rows.shuffle(&mut random) });
             self.replica.load(&state).ok()?;
-            for output in self.replica.run_all(&self.queries[query]).ok()? {
-                let respelled = if copies.may_respell { twins.respelled(&output)? } else { Vec::new() };
-                respelled.into_iter().chain([output]).for_each(|own| results.add(query, own));
-            }
+            self.replica
+                .run_all(&self.queries[query])
+                .ok()?
+                .into_iter()
+                .for_each(|output| results.add(query, output));
         }
         Some(if is_order_open { Reach::Saturated } else { Reach::All })
     }

@@ -93,7 +93,7 @@ impl Grader {
         };
         let steps = options.max_steps.saturating_mul(STEP_LIMITS).saturating_add(gold.steps * STEPS_OF_GOLD);
         source.limit_steps(steps).map_err(Error::internal)?;
-        let own = match setup::unless_storage(&source, answer(&source, &problem.queries[1].sql, options))? {
+        let own = match source.unless_storage(answer(&source, &problem.queries[1].sql, options))? {
             Ok(own) => own,
             Err(failure) => return Ok(Grade::Fails(failure)),
         };

@@ -12,7 +12,7 @@ fn grid(grid: &Grid) -> Json {
     json!({ "title": grid.title, "side": grid.side, "header": grid.header, "rows": grid.rows, "note": note })
 }
 
-fn case(case: &SuiteCase) -> Json {
+fn case(case: &SuiteCase, script: Option<String>) -> Json {
     let difference = case.difference.as_ref();
     let is_gist =
         |note: &&String| difference.is_some_and(|own| own.summary == **note) && case.realism.is_some();
@@ -36,7 +36,7 @@ fn case(case: &SuiteCase) -> Json {
         "grids": grid::within(case, Room::PAGE).iter().map(grid).collect_vec(),
         "notes": notes::of_case(case).iter().chain(&case.warnings).filter(|note| !is_gist(note)).collect_vec(),
         "fixture": case.fixture,
-        "script": case.fixture_sql(),
+        "script": script,
     })
 }
 
@@ -66,8 +66,9 @@ pub fn write_suite(whole: Whole<'_>, out: &mut dyn std::io::Write) -> std::io::R
     });
     // The cases are written one by one, in place of the object's last brace.
     let data = embedded(&data);
-    whole.by_rank().process_results(|cases| {
-        let cases = cases.map(|own| embedded(&case(&own)));
+    let cases =
+        whole.by_rank().map(|own| own.and_then(|own| Ok(embedded(&case(&own, whole.fixture(&own)?)))));
+    cases.process_results(|cases| {
         let data = format_args!(r#"{},"cases":[{}]}}"#, &data[..data.len() - 1], cases.format(","));
         write!(
             out,

@@ -167,16 +167,21 @@ impl Aligner<'_> {
         }
     }
 
+    fn qualified(&self, table: String, column: String) -> Expr {
+        let quote = (self.dialect.name(&column) != column).then_some('"');
+        Expr::Name(Name { table: Some(table), column, quote })
+    }
+
     fn column(&self, name: &Name) -> Option<Expr> {
         let column = self.folded(&name.column);
         if let Some(table) = &name.table {
-            return Some(Expr::named(Some(&self.alias_of(table)), &column));
+            return Some(self.qualified(self.alias_of(table), column));
         }
         for frame in self.frames.iter().rev() {
             let owner =
                 frame.iter().find(|own| own.table.is_some_and(|table| table.column_named(&column).is_some()));
             if owner.is_some() || frame.iter().any(|own| own.table.is_none()) {
-                return Some(Expr::named(Some(&owner?.alias), &column));
+                return Some(self.qualified(owner?.alias.clone(), column));
             }
         }
         None

@@ -146,10 +146,8 @@ fn has_bare_column(arm: Arm<'_, '_>, sort_keys: &[&[Token<'_>]]) -> bool {
         let is_aggregated =
             aggregates.iter().any(|call| (call.tokens[0].start..end_of(call.tokens)).contains(&token.start));
         let is_star = token.is("*") && at + 1 == term.len();
-        let is_column = token.is_name()
-            && !token.is_any(&KEYWORDS)
-            && !is(at + 1, &["(", "."])
-            && !(at > 0 && is(at - 1, &["AS", "COLLATE"]));
+        let is_other_name = is(at + 1, &["(", "."]) || (at > 0 && is(at - 1, &["AS", "COLLATE"]));
+        let is_column = token.is_name() && !token.is_any(&KEYWORDS) && !is_other_name;
         let start = if at > 1 && is(at - 1, &["."]) { at - 2 } else { at };
         !is_aggregated && (is_star || (is_column && !is_key(&term[start..=at])))
     };

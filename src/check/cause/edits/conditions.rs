@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Editor, Precision};
-use crate::check::cause::Cause;
+use super::{Cause, Editor, Precision};
 use crate::sql::query::tree::{Binary, Expr, Name, Op};
 use crate::sql::query::{Clause, Printer};
 

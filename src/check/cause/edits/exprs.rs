@@ -1,7 +1,6 @@
 //! The edits within one expression.
 
-use super::{Editor, Precision};
-use crate::check::cause::Cause;
+use super::{Cause, Editor, Precision};
 use crate::sql::query::tree::{Call, Expr, Op};
 use crate::sql::query::{Clause, Printer};
 
@@ -28,7 +27,7 @@ impl Editor {
         self.copy(kind, clause, (theirs, own), |_: Printer<'_>, _| String::new());
     }
 
-    fn expr(&mut self, theirs: &Expr, own: &mut Expr, clause: Clause) {
+    fn expr(&mut self, theirs: &Expr, own: &mut Expr, mut clause: Clause) {
         if theirs == own {
             return;
         }
@@ -47,6 +46,7 @@ impl Editor {
                 self.call(other, call, clause)
             }
             (Expr::Call(other), Expr::Call(call)) if other.is_aggregate() && call.is_aggregate() => {
+                clause = if other.distinct == call.distinct { clause } else { Clause::Distinct };
                 whole = (Cause::Aggregate, Precision::Small)
             }
             (Expr::Apply(other, others), Expr::Apply(op, operands)) if others.len() == operands.len() => {

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::conditions::{is_join, names};
-use super::{Editor, Precision};
-use crate::check::cause::Cause;
+use super::{Cause, Editor, Precision};
 use crate::sql::query::Clause;
 use crate::sql::query::tree::{self, Constraint, Expr, Join, Query, Select, Source};
 

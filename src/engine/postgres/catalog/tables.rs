@@ -64,9 +64,15 @@ impl Listing {
                     table.keys.push(columns);
                 }
                 ('p' | 'u' | 'x', _) => {
-                    table.keys.extend(
-                        (constraint.kind != 'x' && constraint.owner == relation.id).then_some(columns),
-                    );
+                    // Rows that are alike in all the columns of an exclusion are the first to break it.
+                    let excludes_twins =
+                        !constraint.sql.contains("<>") && !constraint.sql.contains(") WHERE (");
+                    let key = match constraint.kind {
+                        'x' => Some(Dialect::Postgres.columns_in(&table, &constraint.sql))
+                            .filter(|_| excludes_twins),
+                        _ => Some(columns),
+                    };
+                    table.keys.extend(key.filter(|key| constraint.owner == relation.id && !key.is_empty()));
                     table.indexes.push(Index { sql: constraint.sql.clone(), unique: true });
                 }
                 ('c', _) if constraint.owner == relation.id => {

@@ -84,7 +84,9 @@ fn socket(_: &Address) -> io::Result<Box<dyn Stream>> {
 }
 
 /// With the digest of the server's certificate, if the connection is encrypted.
-fn network(address: &Address) -> io::Result<(Box<dyn Stream>, Option<Vec<u8>>)> {
+type Opened = (Box<dyn Stream>, Option<Vec<u8>>);
+
+fn network(address: &Address) -> io::Result<Opened> {
     let mut connected = Err(io::Error::other("the host has no address"));
     for place in (&*address.host, address.port).to_socket_addrs()? {
         connected = connected.or_else(|_| TcpStream::connect_timeout(&place, LOGIN_TIME));
