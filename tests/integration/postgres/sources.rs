@@ -37,7 +37,7 @@ fn a_dump_and_its_live_database_agree_and_the_live_one_is_only_read() {
     let known = server.folder.read("log").len();
     assert_eq!(verdicts(&folder, &["--database", &server.url(&database)]), dumped);
     let log = server.folder.read("log").split_off(known);
-    assert!(log.contains("READ ONLY") && log.contains("FROM ONLY public.visit"), "{log}");
+    assert!(log.contains("READ ONLY") && log.contains("FROM ONLY visit"), "{log}");
     for part in
         ["max(paid_at)", "DISTINCT ON (patient_id)", "'soon'", "'latex'", "visit a JOIN", "INSERT INTO"]
     {

@@ -115,7 +115,7 @@ impl Editor {
             (_, true) => Cause::MissingJoin,
             _ => Cause::Table,
         };
-        if self.offer((cause, Precision::Small), Clause::From, |_| texts) {
+        if self.offer((cause, Precision::Small), Clause::From, |_| texts.map(|names| if names.is_empty() { names } else { format!("JOIN {names}") })) {
             let (dropped, added) = (joining(&before, &extra), joining(theirs, &missing));
             let kept = before.filter.iter().flat_map(Expr::conjuncts).filter(|own| !dropped.contains(own));
             (own.from, own.filter) =
