@@ -8,6 +8,8 @@ use super::value::Value;
 
 /// Seconds since 1970, from 1973 to 2103. Numbers outside it are seldom meant as moments.
 const EPOCH_SECONDS: std::ops::Range<f64> = 1e8..4.2e9;
+/// From 2001 to 2039, with ten digits. Numbers that all lie here are moments, whatever their column is called.
+const RECENT_SECONDS: std::ops::Range<f64> = 1e9..2.2e9;
 const FLAGS: [[&str; 2]; 10] = [
     ["t", "f"],
     ["T", "F"],
@@ -26,7 +28,7 @@ pub enum Convention {
     /// Text in one of these styles, the commonest first.
     Timestamps(Vec<Style>),
     /// A count of seconds or of their parts.
-    Epoch { per_second: i64, is_whole: bool },
+    Epoch { per_second: i64, is_whole: bool, least_seconds: f64 },
     /// The words for true and for false.
     Flags([&'static str; 2]),
 }
@@ -39,6 +41,11 @@ pub fn truth_of(word: &str) -> Option<bool> {
 fn takes_timestamps(column: &Column) -> bool {
     matches!(column.kind, Kind::Text | Kind::Label | Kind::Any)
         || (column.typed.is_none() && column.kind.is_dated())
+}
+
+/// The few other values are odd ones, which do not end a convention.
+fn mostly(values: &[Value], test: impl Fn(&Value) -> bool) -> bool {
+    2 * values.iter().filter(|value| test(value)).count() > values.len()
 }
 
 impl Convention {
@@ -58,10 +65,9 @@ impl Convention {
 
     fn timestamps(column: &Column, values: &[Value]) -> Option<Self> {
         let style = |value: &Value| Some(Timestamp::parse(value.as_str()?)?.style);
-        // A column of dates stays one for all its odd values. Other text may only be empty now and then.
-        let is_meant =
-            |value: &Value| column.kind.is_dated() || value.as_str() == Some("") || style(value).is_some();
-        if !takes_timestamps(column) || !values.iter().all(is_meant) {
+        if !takes_timestamps(column)
+            || !(column.kind.is_dated() || mostly(values, |value| style(value).is_some()))
+        {
             return None;
         }
         let all = values.iter().filter_map(style).collect_vec();
@@ -74,24 +80,45 @@ impl Convention {
     fn epoch(column: &Column, values: &[Value]) -> Option<Self> {
         let is_dated = (column.typed.is_none() && column.kind.is_dated())
             || (column.kind.is_numeric() && names::is_of_a_moment(&column.name));
-        let suits = |&per_second: &i64| {
-            is_dated
-                && values.iter().all(|value| {
-                    value.as_f64().is_some_and(|own| EPOCH_SECONDS.contains(&(own / per_second as f64)))
-                })
+        let are_within = |range: &std::ops::Range<f64>, per_second: i64| {
+            mostly(values, |value| {
+                value
+                    .to_number()
+                    .and_then(|own| own.as_f64())
+                    .is_some_and(|own| range.contains(&(own / per_second as f64)))
+            })
         };
-        let is_whole = values.iter().all(|value| matches!(value, Value::Integer(_)));
-        [1, 1000, 1_000_000].into_iter().find(suits).map(|per_second| Self::Epoch { per_second, is_whole })
+        let range = if is_dated { EPOCH_SECONDS } else { RECENT_SECONDS };
+        let per_second =
+            [1, 1000, 1_000_000].into_iter().find(|&per_second| are_within(&range, per_second))?;
+        let is_whole = !values.iter().any(|value| matches!(value.to_number(), Some(Value::Real(_))));
+        // As text, a count with fewer digits would sort after the others.
+        let least_seconds =
+            if column.kind == Kind::Text { RECENT_SECONDS.start } else { EPOCH_SECONDS.start };
+        (is_dated || !names::is_identifying(&column.name)).then_some(Self::Epoch {
+            per_second,
+            is_whole,
+            least_seconds,
+        })
     }
 
     fn flags(column: &Column, values: &[Value]) -> Option<Self> {
-        // In a column of text, one word alone may be anything.
-        let is_flag = (column.typed.is_none() && column.kind == Kind::Boolean)
-            || (column.kind == Kind::Text && !values.iter().all_equal());
         let suits = |words: &[&str; 2]| {
-            is_flag && values.iter().all(|value| value.as_str().is_some_and(|own| words.contains(&own)))
+            // In a column of text, one word alone may be anything.
+            let has_both =
+                || words.iter().all(|word| values.iter().any(|value| value.as_str() == Some(word)));
+            let is_flag = (column.typed.is_none() && column.kind == Kind::Boolean)
+                || (column.kind == Kind::Text && has_both());
+            is_flag && mostly(values, |value| value.as_str().is_some_and(|own| words.contains(&own)))
         };
         FLAGS.into_iter().find(suits).map(Self::Flags)
+    }
+
+    /// A moment that is later than this one by less than a second, if the column can tell them apart.
+    pub fn just_after(&self, value: &Value) -> Option<Value> {
+        Timestamp::parse(self.fit(value)?.as_str()?)?
+            .at_last_fraction()
+            .map(|own| Value::text(own.to_string()))
     }
 
     /// The kind that its values are meant as.
@@ -119,9 +146,11 @@ impl Convention {
                     .duration_since(jiff::civil::date(1970, 1, 1).into());
                 self.fit(&Value::Integer(since.as_secs() * per_second))
             }
-            (Self::Epoch { per_second, is_whole }, _) => {
+            (Self::Epoch { per_second, is_whole, least_seconds }, _) => {
                 let number = if *is_whole { Kind::Integer } else { Kind::Number }.fit(value)?;
-                EPOCH_SECONDS.contains(&(number.as_f64()? / *per_second as f64)).then_some(number)
+                (*least_seconds..EPOCH_SECONDS.end)
+                    .contains(&(number.as_f64()? / *per_second as f64))
+                    .then_some(number)
             }
             (Self::Flags([yes, no]), Value::Integer(truth @ (0 | 1))) => {
                 Some(Value::text(if *truth == 1 { yes } else { no }))

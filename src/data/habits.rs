@@ -8,6 +8,8 @@ use super::value::Value;
 
 /// With fewer values, it may be chance that none repeats.
 pub const LEAST_UNREPEATED: usize = 20;
+/// These stand for the rest, since each admits others of its form.
+const MOST_ODD_VALUES: usize = 12;
 
 #[derive(Debug, Default)]
 pub struct Habits {
@@ -15,6 +17,8 @@ pub struct Habits {
     /// Whether its values are texts or ids, and many, and all different.
     pub never_repeats: bool,
     pub convention: Option<Convention>,
+    /// The first few values that do not follow it.
+    pub odd: Vec<Value>,
     /// The least and the greatest of its numbers.
     pub range: Option<[f64; 2]>,
     /// The most characters in one of its texts.
@@ -34,10 +38,14 @@ impl Habits {
         let are_names =
             values.iter().all(|value| matches!(value, Value::Text(_))) || names::is_identifying(&column.name);
         let range = values.iter().filter_map(Value::as_f64).minmax_by(f64::total_cmp).into_option();
+        let convention = Convention::of(column, values);
+        let odd =
+            values.iter().filter(|value| convention.as_ref().is_some_and(|own| own.fit(value).is_none()));
         Self {
+            odd: odd.unique().take(MOST_ODD_VALUES).cloned().collect(),
             has_null,
             never_repeats: are_names && values.len() >= LEAST_UNREPEATED && values.iter().all_unique(),
-            convention: Convention::of(column, values),
+            convention,
             range: range.map(<[f64; 2]>::from),
             longest: values
                 .iter()

@@ -104,6 +104,12 @@ impl Timestamp {
         Self { style: Style { separator: Some('T'), has_seconds: true, zone, ..self.style }, ..self }
     }
 
+    /// The last moment of its second, if its style has a fraction.
+    pub fn at_last_fraction(self) -> Option<Self> {
+        (self.style.fraction_digits > 0)
+            .then(|| Self { fraction: "9".repeat(self.style.fraction_digits), ..self })
+    }
+
     pub fn in_style(self, style: &Style) -> Self {
         Self { style: style.clone(), ..self }
     }

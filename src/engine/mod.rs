@@ -8,7 +8,7 @@ pub mod postgres;
 mod sandbox;
 mod scripts;
 mod source;
-mod spellings;
+pub mod spellings;
 pub mod sqlite;
 
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! Texts that a collation holds equal. Whatever merges them may keep either spelling.
+//! Values that are equal and print differently, such as `a` and `A` under a collation, or 1 and 1.0. Whatever merges them may keep either spelling.
 
 use itertools::Itertools;
 
@@ -9,7 +9,8 @@ use crate::data::value::Value;
 use crate::sql::dialect::Dialect;
 
 /// What keeps one of several equal values.
-const MERGING: [&str; 7] = ["DISTINCT", "UNION", "INTERSECT", "EXCEPT", "GROUP", "min", "max"];
+const MERGING: [&str; 9] =
+    ["DISTINCT", "UNION", "INTERSECT", "EXCEPT", "GROUP", "min", "max", "least", "greatest"];
 const MOST_RESPELLINGS: usize = 64;
 
 /// Groups of values that may be equal and print differently.
@@ -18,6 +19,34 @@ pub struct Twins(Vec<Vec<Value>>);
 
 pub fn merges(dialect: Dialect, scope: &Scope, sql: &str) -> bool {
     dialect.any_mentions(scope, &[sql], &MERGING)
+}
+
+/// Whether two results are the same but for the zeros that end a number inside a text.
+pub fn differ_only_in_zeros(a: &Output, b: &Output) -> bool {
+    let trimmed = |text: &str| {
+        let runs =
+            text.as_bytes().chunk_by(|a, b| [a, b].iter().all(|own| own.is_ascii_digit() || **own == b'.'));
+        let numbers = runs.map(|run| String::from_utf8_lossy(run).into_owned());
+        numbers
+            .map(|run| {
+                if run.contains('.') {
+                    run.trim_end_matches('0').trim_end_matches('.').to_owned()
+                } else {
+                    run
+                }
+            })
+            .collect::<String>()
+    };
+    let rows = |output: &Output, trims: bool| {
+        let cell = |value: &Value| {
+            value
+                .as_str()
+                .filter(|text| trims && text.is_ascii())
+                .map_or(value.clone(), |text| Value::text(trimmed(text)))
+        };
+        output.rows().map(|row| row.iter().map(cell).collect_vec()).counts()
+    };
+    a.len() == b.len() && rows(a, true) == rows(b, true) && rows(a, false) != rows(b, false)
 }
 
 pub fn folded(text: &str) -> String {

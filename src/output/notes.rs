@@ -97,7 +97,7 @@ pub fn suite_headline(report: &SuiteReport) -> String {
     let mut text = format!("{} in {cases}", counted(found, "counterexample"));
     if is_graded && report.is_audit() {
         text = format!(
-            "{} among the {} that pass {}'s score, and {}",
+            "{} among the {} that {}'s score passes, and {}",
             counted(total(|own| own.ordinary), "ordinary counterexample"),
             counted(total(|own| own.official.count), "answer"),
             if summary.ranked_by == "bird" { "BIRD" } else { "Spider" },

@@ -32,3 +32,20 @@
   reference: SELECT group_concat(s) FROM (SELECT s FROM a ORDER BY id)
   candidate: SELECT group_concat(s) FROM (SELECT s FROM a ORDER BY id DESC)
   cause: direction
+- name: a-guard-that-is-never-reached
+  schema: |
+    CREATE TABLE a (x INT NOT NULL, f REAL NOT NULL)
+  reference: WITH RECURSIVE c (k) AS (SELECT x FROM a UNION ALL SELECT k + 1 FROM c WHERE k < 3 LIMIT 1000) SELECT k FROM c
+  candidate: SELECT -x FROM a
+- name: an-integer-or-its-real-from-two-arms
+  schema: |
+    CREATE TABLE a (x INT NOT NULL, f REAL NOT NULL)
+  reference: SELECT z / 2 FROM (SELECT x + 0 z FROM a UNION SELECT f + 0 FROM a)
+  candidate: SELECT z / 2 FROM (SELECT f + 0 z FROM a UNION SELECT x + 0 FROM a)
+  status: TIE_DEPENDENT
+- name: an-integer-or-its-real-from-two-operands
+  schema: |
+    CREATE TABLE a (x INT NOT NULL, f REAL NOT NULL)
+  reference: SELECT max(x, f) / 2 FROM a
+  candidate: SELECT max(f, x) / 2 FROM a
+  status: TIE_DEPENDENT

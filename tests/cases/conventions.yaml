@@ -95,3 +95,38 @@
   candidate: SELECT -log2(a) FROM t
   engines: [sqlite]
   status: AGREEMENT_ON_TESTED_STATES
+- name: an-odd-text-among-moments
+  schema: |
+    CREATE TABLE event (id INTEGER PRIMARY KEY, v TEXT NOT NULL);
+    INSERT INTO event VALUES (1, '2023-05-06'), (2, '2023-05-07'), (3, 'n/a')
+  reference: SELECT id FROM event WHERE v = '2023-08-31'
+  candidate: SELECT id FROM event WHERE v LIKE '2023-08-31%'
+  status: AGREEMENT_ON_TESTED_STATES
+- name: an-odd-text-among-flags
+  schema: |
+    CREATE TABLE event (id INTEGER PRIMARY KEY, v TEXT NOT NULL);
+    INSERT INTO event VALUES (1, 'Y'), (2, 'N'), (3, '')
+  reference: SELECT id FROM event WHERE v = 'Y'
+  candidate: SELECT id FROM event WHERE v NOT IN ('N', '')
+  status: AGREEMENT_ON_TESTED_STATES
+- name: that-odd-text-is-still-tried
+  schema: |
+    CREATE TABLE event (id INTEGER PRIMARY KEY, v TEXT NOT NULL);
+    INSERT INTO event VALUES (1, 'Y'), (2, 'N'), (3, '')
+  reference: SELECT id FROM event WHERE v = 'Y' AND id > 3
+  candidate: SELECT id FROM event WHERE v <> 'N' AND id > 3
+  needs: []
+- name: epoch-seconds-as-text
+  schema: |
+    CREATE TABLE event (id INTEGER PRIMARY KEY, v TEXT NOT NULL);
+    INSERT INTO event VALUES (1, '1700000000'), (2, '1700000900')
+  reference: SELECT id FROM event WHERE v >= '1700438400'
+  candidate: SELECT id FROM event WHERE CAST(v AS BIGINT) >= 1700438400
+  status: AGREEMENT_ON_TESTED_STATES
+- name: the-last-second-has-fractions
+  schema: |
+    CREATE TABLE event (id INTEGER PRIMARY KEY, v TEXT NOT NULL);
+    INSERT INTO event VALUES (1, '2023-05-06T07:08:09.120Z')
+  reference: SELECT id FROM event WHERE v < '2024-04-01'
+  candidate: SELECT id FROM event WHERE v <= '2024-03-31T23:59:59.000Z'
+  shows: "23:59:59.999Z"

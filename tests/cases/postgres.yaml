@@ -301,3 +301,9 @@
   reference: SELECT guest FROM stay
   candidate: SELECT DISTINCT guest FROM stay
   rows: 2
+- name: either-of-two-equal-decimals-is-kept
+  engines: *only
+  schema: *t
+  reference: SELECT greatest(n, price)::text FROM t
+  candidate: SELECT greatest(price, n)::text FROM t
+  status: TIE_DEPENDENT

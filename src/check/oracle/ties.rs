@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Problem;
 use crate::data::state::{Output, State};
-use crate::engine::{Collector, Effort, Reach, Sandbox};
+use crate::engine::{Collector, Effort, Reach, Sandbox, spellings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
@@ -38,7 +38,14 @@ pub fn test(
     let mut legal = Legal::new(problem, actual, effort);
     let reaches = sandbox.alternatives(state, effort, &mut legal);
     let least = reaches[0].min(reaches[1]);
+    // Of 1 and 1.00, whatever merges them may keep either.
+    let merges = |sql: &&str| spellings::merges(problem.dialect(), &problem.scope, sql);
+    let has_text = actual[0].values.iter().any(|value| value.as_str().is_some());
+    let may_be_spelling = has_text
+        && spellings::differ_only_in_zeros(&actual[0], &actual[1])
+        && problem.texts().iter().all(merges);
     let grade = match (reaches[0], legal.grade(least >= Reach::Saturated)) {
+        _ if may_be_spelling => Grade::Tie,
         // The test fails closed: the results that were not seen may be the very ones that agree.
         (Reach::Unknown, _) => Grade::Tie,
         (_, Grade::Strong) if least == Reach::Unknown && legal.ambiguous()[0] => Grade::Tie,

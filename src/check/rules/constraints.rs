@@ -94,8 +94,8 @@ impl Constraints {
     /// A value as its column's rules ask to see it, where the database has no such form.
     fn shown(&self, table: &str, column: &Column, value: &Value) -> Json {
         let asked = self.outline_of(table, &column.name).and_then(|rules| match value {
-            Value::Integer(truth @ (0 | 1)) if rules.wants_booleans && !rules.wants_numbers => {
-                Some(json!(*truth == 1))
+            Value::Integer(_) | Value::Real(_) if rules.wants_booleans && !rules.wants_numbers => {
+                [0.0, 1.0].iter().position(|own| value.as_f64() == Some(*own)).map(|truth| json!(truth == 1))
             }
             Value::Text(_) if rules.wants_booleans => convention::truth_of(value.as_str()?).map(Json::Bool),
             Value::Text(_)

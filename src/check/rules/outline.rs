@@ -118,7 +118,9 @@ fn suggestions(schema: &Json) -> Vec<Value> {
     let mut values: Vec<Value> =
         under(schema, &["enum", "const", "examples", "default"]).filter_map(as_value).collect();
     values.extend(
-        under(schema, &["type"]).filter(|own| *own == "boolean").flat_map(|_| [1, 0].map(Value::Integer)),
+        under(schema, &["type"])
+            .filter(|own| *own == "boolean")
+            .flat_map(|_| [Value::Integer(1), Value::Integer(0), Value::text("true"), Value::text("false")]),
     );
     let bounds = under(schema, &["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
     let bounds: Vec<&Json> = bounds.collect();

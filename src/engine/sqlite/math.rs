@@ -15,7 +15,8 @@ type Binary = fn(f64, f64) -> f64;
 
 const UNARY: [(&str, Unary); 20] = [
     ("acos", f64::acos),
-    ("acosh", f64::acosh),
+    // The square of a larger number would overflow, and the 1 beside it no longer counts.
+    ("acosh", |x| if x > 1e150 { x.ln() + std::f64::consts::LN_2 } else { x.acosh() }),
     ("asin", f64::asin),
     ("asinh", f64::asinh),
     ("atan", f64::atan),

@@ -18,6 +18,10 @@ use crate::sql::query::{level, mirrors};
 
 /// How many orders of loading are tried, where no key reaches a choice.
 const LOAD_ORDERS: usize = 12;
+/// What can bring integers and reals together, and what then treats them differently.
+const MIXING: [&str; 9] = ["UNION", "INTERSECT", "CASE", "iif", "coalesce", "ifnull", "nullif", "min", "max"];
+const TYPED: [&str; 8] =
+    ["/", "||", "typeof", "length", "TEXT", "group_concat", "json_group_array", "concat"];
 
 /// One query under test.
 #[derive(Default)]
@@ -31,6 +35,8 @@ struct Copies {
     follows_loading: bool,
     /// Whether a collation may make it keep one of two spellings.
     may_respell: bool,
+    /// Whether it may keep either of 1 and 1.0, and then do something that tells them apart.
+    may_retype: bool,
 }
 
 /// A replica whose scans follow the order of loading, with each query and its mirror images.
@@ -86,6 +92,9 @@ impl Ties {
                 is_inexact: all().any(|own| own.is_inexact),
                 follows_loading: all().any(|own| own.follows_loading)
                     || own_views.iter().any(|own| own.turns() > 1),
+                may_retype: Dialect::Sqlite.any_mentions(plan.scope, &[query.sql], &MIXING)
+                    && Dialect::Sqlite.scan(query.sql).any(|token| token.is_any(&TYPED))
+                    && spellings::merges(Dialect::Sqlite, plan.scope, query.sql),
                 may_respell: may_collate && spellings::merges(Dialect::Sqlite, plan.scope, query.sql),
                 tied,
             }
@@ -126,6 +135,12 @@ impl Ties {
                 reach = reach.min(keyless.and_then(|own| {
                     own.reload(at, copies.follows_loading || !twins.is_empty(), state, results)
                 }));
+            }
+            if copies.may_retype && effort == Effort::Full {
+                let (known, keyless) =
+                    (results.count(), self.keyless.get_or_insert_with(|| Keyless::new(plan)));
+                let reloaded = keyless.as_mut().and_then(|own| own.reload(at, true, state, results));
+                reach = if results.count() > known { reach.min(reloaded) } else { reach };
             }
             let is_unsure = copies.is_inexact || copies.follows_loading;
             reach

@@ -7,6 +7,7 @@ use clap::{ArgGroup, Args};
 
 use super::Exit;
 use super::flags::{JobsFlag, LimitFlags, SourceFlags};
+use crate::data::value::printable;
 use crate::jobs::dataset::{self, Databases};
 use crate::jobs::{batch, mine};
 use crate::output::{banks, terminal};
@@ -69,7 +70,7 @@ pub fn run_mine(flags: &MineFlags) -> Result<Exit> {
             Ok((mined, files)) => {
                 let whose = id.as_ref().map_or(String::new(), |id| format!("{id}: "));
                 mined.warnings.iter().for_each(|warning| terminal::warn(&format!("{whose}{warning}")));
-                terminal::print(&banks::mined(&mined, &files))?;
+                terminal::print(&(printable(&whose) + &banks::mined(&mined, &files)))?;
             }
             Err(error) if id.is_none() || matches!(error, Error::Internal(_)) => return Err(error),
             Err(error) => {

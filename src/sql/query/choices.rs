@@ -154,7 +154,13 @@ impl<'s> Finder<'s> {
         let (level, cte) = (Level::of_query(Dialect::Sqlite, body), feeds::cte_at(self.tokens, open));
         // It cannot be wrapped for a key. Its order only shows under its own LIMIT.
         if let Some(name) = cte.filter(|name| feeds::is_recursive(name, body)) {
-            self.found.is_hidden |= level.is_cut() && !feeds::is_counter(name, body);
+            // Most often that is a guard, and the result is the same without it.
+            if let Some((first, last)) =
+                body.get(level.order_end).zip(body.last()).filter(|_| !feeds::is_counter(name, body))
+            {
+                self.add(vec![Splice { start: first.start, end: last.end(), text: String::new() }]);
+                self.found.is_inexact = true;
+            }
             return self.picks(&level, false);
         }
         let is_one_row = matches!(arms::of(body)[..], [only] if only.clause("FROM").is_empty() && only.tokens.first().is_some_and(|own| own.is("SELECT"))

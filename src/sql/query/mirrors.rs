@@ -1,4 +1,4 @@
-//! Copies of a query in which another arm of a compound spells the values that a collation holds equal.
+//! Copies of a query in which another arm of a compound, or another operand, spells the values that are held equal.
 
 use itertools::Itertools;
 
@@ -9,7 +9,15 @@ const MOST_MIRRORS: usize = 16;
 
 pub fn of(sql: &str) -> Vec<String> {
     let tokens = tokens::tokenize(sql);
-    arms::queries(&tokens).filter_map(|query| mirrored(sql, &arms::of(query))).take(MOST_MIRRORS).collect()
+    let compounds = arms::queries(&tokens).filter_map(|query| mirrored(sql, &arms::of(query)));
+    let calls = tokens.windows(2).positions(|own| own[0].is_any(&["min", "max"]) && own[1].is("("));
+    let extremes = calls.filter_map(|at| {
+        let all = tokens::enclosed(&tokens, at + 1);
+        let operands = Some(tokens::split_at_commas(all)).filter(|operands| operands.len() > 1)?;
+        let reversed = operands.iter().rev().map(|own| tokens::span(sql, own)).join(", ");
+        Some(tokens::spliced(sql, [(all.first()?.start..all.last()?.end(), reversed)]))
+    });
+    compounds.chain(extremes).take(MOST_MIRRORS).collect()
 }
 
 /// With the leading arms that one operator joins in reverse. An empty first arm keeps the names and collations.

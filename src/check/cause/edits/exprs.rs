@@ -50,7 +50,12 @@ impl Editor {
                 whole = (Cause::Aggregate, Precision::Small)
             }
             (Expr::Apply(other, others), Expr::Apply(op, operands)) if others.len() == operands.len() => {
-                others.iter().zip(operands).for_each(|(other, operand)| self.expr(other, operand, clause));
+                // Under another operator, an operand means something else.
+                others
+                    .iter()
+                    .zip(operands)
+                    .filter(|_| other == op)
+                    .for_each(|(other, operand)| self.expr(other, operand, clause));
                 let cause = if matches!(other, Op::Cast(_) | Op::Collate(_)) {
                     Cause::Expression
                 } else {

@@ -100,6 +100,15 @@ impl Editor {
             }
             return;
         }
+        // What one has in a subquery, the other may have in place.
+        let is_table = |join: &Join| matches!(join.source, Source::Table(_));
+        let mut all = theirs.from.iter().chain(&before.from);
+        if all.any(|join| !is_table(join) && (missing.contains(&alias(join)) || extra.contains(&alias(join))))
+            && !missing.is_empty()
+            && !extra.is_empty()
+        {
+            return;
+        }
         let texts = [&missing, &extra].map(|names| names.join(", "));
         if let ([wanted], [held]) = (&missing[..], &extra[..])
             && self.offer((Cause::Table, Precision::Exact), Clause::From, |_| texts.clone())
@@ -115,7 +124,9 @@ impl Editor {
             (_, true) => Cause::MissingJoin,
             _ => Cause::Table,
         };
-        if self.offer((cause, Precision::Small), Clause::From, |_| texts.map(|names| if names.is_empty() { names } else { format!("JOIN {names}") })) {
+        if self.offer((cause, Precision::Small), Clause::From, |_| {
+            texts.map(|names| if names.is_empty() { names } else { format!("JOIN {names}") })
+        }) {
             let (dropped, added) = (joining(&before, &extra), joining(theirs, &missing));
             let kept = before.filter.iter().flat_map(Expr::conjuncts).filter(|own| !dropped.contains(own));
             (own.from, own.filter) =

@@ -236,8 +236,15 @@ impl Sources<'_> {
         let table = &self.scope.tables[id.table].table.name;
         let suggested =
             self.constraints.map_or(&[][..], |constraints| constraints.suggestions(table, &column.name));
-        let (kind, known) =
-            (column.kind, self.samples.rows.values(id).filter(|value| !value.is_null()).unique());
+        let (kind, known) = (
+            column.kind,
+            self.samples
+                .rows
+                .values(id)
+                .filter(|value| !value.is_null())
+                .chain(&self.samples.habits(id).odd)
+                .unique(),
+        );
         let samples: Vec<Value> = known.clone().filter(|_| !self.are_samples_private).cloned().collect();
         let rule = self
             .constraints
@@ -257,6 +264,12 @@ impl Sources<'_> {
                 .shape()
                 .iter()
                 .flat_map(|shape| hints.iter().flat_map(|hint| shape.neighbours(hint)))
+                .collect_vec(),
+        );
+        hints.extend(
+            convention
+                .iter()
+                .flat_map(|own| hints.iter().filter_map(|hint| own.just_after(hint)))
                 .collect_vec(),
         );
         let unfit: Vec<&Value> = known
@@ -307,7 +320,7 @@ impl Sources<'_> {
                 .cloned()
                 .chain(rare)
                 .chain(samples.into_iter().take(Tuning::OWN_VALUES))
-                .chain(domain.odd.first().cloned()),
+                .chain(domain.odd.iter().take(Tuning::OWN_VALUES).cloned()),
         );
         let own = if meant == Kind::Boolean { Vec::new() } else { usable(&mut evidence.own.iter().cloned()) };
         let plain_count = if meant == Kind::Boolean { 2 } else { Tuning::PLAIN_VALUES };
