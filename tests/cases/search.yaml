@@ -116,3 +116,26 @@
   reference: SELECT count(*), (SELECT count(*) FROM u) FROM t HAVING count(*) > 151
   candidate: SELECT count(*), (SELECT count(*) FROM u) FROM t HAVING count(*) > 150
   rows: 151
+- name: a-limit-that-is-computed
+  schema: CREATE TABLE note (id INTEGER PRIMARY KEY, body TEXT NOT NULL)
+  reference: SELECT id FROM note
+  candidate: SELECT id FROM note LIMIT 3 * 7
+  rows: 22
+- name: a-count-that-is-capped
+  schema: CREATE TABLE note (id INTEGER PRIMARY KEY, body TEXT NOT NULL)
+  reference: SELECT count(*) FROM note
+  candidate: SELECT min(count(*), 40) FROM note
+  engines: [sqlite]
+  rows: 41
+- name: a-long-text-is-cut
+  schema: CREATE TABLE note (id INTEGER PRIMARY KEY, body TEXT NOT NULL)
+  reference: SELECT body FROM note
+  candidate: SELECT substr(body, 1, 45) FROM note
+  rows: 1
+- name: many-equal-columns-are-soon-aligned
+  schema: CREATE TABLE note (id INTEGER PRIMARY KEY, body TEXT NOT NULL)
+  reference: SELECT sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), min(id) FROM note
+  candidate: SELECT sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), sum(id * 0), total(id * 0), sum(id * 1), total(id * 1), max(id) FROM note
+  engines: [sqlite]
+  options: {any_column_order: true}
+  rows: 2

@@ -1,5 +1,6 @@
 //! When two results are the same, and in what way they are not.
 
+mod alignment;
 mod matching;
 mod rule;
 
@@ -139,7 +140,7 @@ impl Comparison {
             return a.is_empty() && b.is_empty();
         }
         let is_same_shape = a.width == b.width && a.len() == b.len();
-        is_same_shape && (same(a, b) || (self.any_column_order && has_alignment(a, b, &mut Vec::new(), same)))
+        is_same_shape && (same(a, b) || (self.any_column_order && alignment::exists(a, b, same)))
     }
 
     /// For each result, which of its rows have no partner in the other, or stand in another place.
@@ -175,39 +176,6 @@ impl Comparison {
             _ => DifferenceKind::Values,
         }
     }
-}
-
-fn projected(output: &Output, columns: &[usize]) -> Output {
-    let values = output.rows().flat_map(|row| columns.iter().map(|&column| row[column].clone()));
-    Output { width: columns.len(), values: values.collect() }
-}
-
-/// Extends `chosen`, the columns of `b` that match the first ones of `a`, to all of them.
-fn has_alignment(
-    a: &Output,
-    b: &Output,
-    chosen: &mut Vec<usize>,
-    same: &dyn Fn(&Output, &Output) -> bool,
-) -> bool {
-    if chosen.len() == a.width {
-        return true;
-    }
-    let wanted = projected(a, &(0..=chosen.len()).collect::<Vec<_>>());
-    // Trying only one of several identical columns keeps wide results from taking factorial time.
-    let mut tried: Vec<Output> = Vec::new();
-    for column in 0..b.width {
-        let values = projected(b, &[column]);
-        if chosen.contains(&column) || tried.contains(&values) {
-            continue;
-        }
-        tried.push(values);
-        chosen.push(column);
-        if same(&wanted, &projected(b, chosen)) && has_alignment(a, b, chosen, same) {
-            return true;
-        }
-        chosen.pop();
-    }
-    false
 }
 
 #[cfg(test)]

@@ -313,6 +313,7 @@ impl Sources<'_> {
             usable(&mut hints.into_iter().unique().take(Tuning::HINT_TRIALS / self.model.laws.len().max(1)));
         let mut rare = rare_values(meant);
         rare.extend(if meant == kind { Vec::new() } else { rare_values(kind) });
+        rare.extend(domain.convention.iter().filter_map(|own| own.just_after(&meant.plain(0))));
         rare.extend(column.shape().map(Shape::rare).unwrap_or_default());
         let rare = usable(
             &mut suggested

@@ -174,7 +174,10 @@ impl Domain {
         if !self.meant.is_dated() {
             return self.admit(&fragments::filled(hint));
         }
-        readings(self.meant, hint).iter().filter_map(|value| self.admit(value)).choose(random)
+        let reading =
+            readings(self.meant, hint).iter().filter_map(|value| self.admit(value)).choose(random)?;
+        let later = self.convention.as_ref().and_then(|own| self.admit(&own.just_after(&reading)?));
+        Some(later.filter(|_| random.random()).unwrap_or(reading))
     }
 }
 

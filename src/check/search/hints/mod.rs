@@ -18,6 +18,9 @@ use crate::sql::query::{Binary, Call, Expr, Op, Slot};
 
 const JULIAN_DAY_OF_2000: f64 = 2_451_544.5;
 const UNIX_TIME_OF_2000: f64 = 946_684_800.0;
+/// A cut before this many characters shows on the texts that are tried anyway.
+const LONGEST_USUAL_TEXT: f64 = 12.0;
+const LONGEST_TEXT: f64 = 5000.0;
 /// Nested functions multiply their guesses. Past this many steps for one expression, we stop.
 const STEP_LIMIT: usize = 20_000;
 
@@ -232,6 +235,12 @@ impl Reader<'_> {
             }
             "substr" | "substring" | "length" => {
                 self.aim_all(first, ["abcdefghijkl", "123456789", "ab"].map(Value::text));
+                let end: f64 =
+                    (1..3).filter_map(|at| self.number(call.arguments.get(at))).map(f64::abs).sum();
+                let longer = (LONGEST_USUAL_TEXT..LONGEST_TEXT)
+                    .contains(&end)
+                    .then(|| ('a'..='z').cycle().take(end as usize + 1));
+                self.aim_all(first, longer.map(|letters| Value::text(letters.collect::<String>())));
             }
             "upper" | "lower" => self.aim_all(first, ["A", "a"].map(Value::text)),
             "round" | "floor" | "ceil" | "ceiling" | "abs" => {
@@ -329,7 +338,7 @@ impl Reader<'_> {
     fn aim_call(&mut self, call: &Call, target: &Value) {
         let (first, text) = (&call.arguments[0], target.to_text().unwrap_or_default());
         let count =
-            target.as_f64().filter(|count| (0.0..=5000.0).contains(count)).map(|count| count as usize);
+            target.as_f64().filter(|count| (0.0..=LONGEST_TEXT).contains(count)).map(|count| count as usize);
         match call.name.as_str() {
             name if DATE_FUNCTIONS.contains(&name) => self.aim_date(call, target),
             "json_extract" => self.aim_json(&call.arguments, target),

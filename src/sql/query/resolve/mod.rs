@@ -6,7 +6,7 @@ mod sources;
 
 use itertools::Itertools;
 
-use super::model::{Clause, Formula, Model, Part, flattened};
+use super::model::{Clause, Formula, Model, Part, flattened, is_tally};
 use super::tree::{Binary, Core, Cte, Expr, Item, Name, Op, Query, Select, SetOp};
 use crate::data::schema::Scope;
 use crate::data::value::Value;
@@ -14,6 +14,8 @@ use crate::sql::dialect::Dialect;
 
 /// Views and CTEs are expanded at each use, which can double the work at each level. Past this, we stop.
 const QUERY_LIMIT: usize = 200;
+
+const BOUNDING: [&str; 5] = ["min", "max", "least", "greatest", "nullif"];
 
 const UNKNOWN: Expr = Expr::Literal(Value::Null);
 
@@ -68,6 +70,22 @@ fn own_name(expr: &Expr) -> &str {
         Expr::Call(call) => &call.name,
         Expr::Apply(Op::Cast(_), operand) => own_name(&operand[0]),
         _ => "",
+    }
+}
+
+/// The number that arithmetic on constants comes to.
+fn folded(expr: &Expr) -> Option<f64> {
+    match expr {
+        Expr::Literal(literal) => literal.to_number()?.as_f64(),
+        Expr::Apply(Op::Cast(_) | Op::Prefix('+'), operand) => folded(&operand[0]),
+        Expr::Apply(Op::Binary(op), sides) => match (op, folded(&sides[0])?, folded(&sides[1])?) {
+            (Binary::Add, left, right) => Some(left + right),
+            (Binary::Subtract, left, right) => Some(left - right),
+            (Binary::Multiply, left, right) => Some(left * right),
+            (Binary::Divide, left, right) => Some(left / right).filter(|share| share.is_finite()),
+            _ => None,
+        },
+        _ => None,
     }
 }
 
@@ -132,6 +150,15 @@ impl<'a> Resolver<'a> {
     fn note_value(&mut self, resolved: &Expr) {
         if self.side.is_some() {
             self.model.values.push(flattened(resolved));
+            // A count that is capped, or given a floor, changes at that constant.
+            flattened(resolved).walk(&mut |part| match part {
+                Expr::Call(call)
+                    if BOUNDING.contains(&call.name.as_str()) && call.arguments.iter().any(is_tally) =>
+                {
+                    call.arguments.iter().for_each(|bound| self.note_size(bound))
+                }
+                _ => {}
+            });
             // Flattening drops what a count counts.
             resolved.walk(&mut |part| match part {
                 Expr::Call(call) if call.name == "count" => {
@@ -143,10 +170,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn note_size(&mut self, expr: &Expr) {
-        if let (Expr::Literal(literal), Some(_)) = (expr, self.side) {
-            let size = literal.to_number().and_then(|number| number.as_f64());
-            self.model.sizes.extend(size.filter(|&size| size >= 1.0).map(|size| size as usize));
-        }
+        let size = folded(expr).filter(|&size| size >= 1.0 && self.side.is_some());
+        self.model.sizes.extend(size.map(|size| size as usize));
     }
 
     fn keys_of<'e>(&self, resolved: impl IntoIterator<Item = &'e Expr>) -> String {
@@ -195,10 +220,8 @@ impl<'a> Resolver<'a> {
         let text = self.model.printer().limit(query).trim_start().to_owned();
         self.note_part(Clause::Limit, text.clone(), || text);
         query.limit.iter().chain(&query.offset).for_each(|size| self.note_size(size));
-        if let (Some(Expr::Literal(Value::Integer(limit))), Some(Expr::Literal(Value::Integer(offset)))) =
-            (&query.limit, &query.offset)
-        {
-            self.note_size(&Expr::integer(limit.saturating_add(*offset)));
+        if let Some((limit, offset)) = query.limit.clone().zip(query.offset.clone()) {
+            self.note_size(&Expr::binary(Binary::Add, limit, offset));
         }
     }
 
