@@ -49,10 +49,6 @@ class Reward:
     every answer to a question whose gold or database is broken. `rules_dir` has the rules of each database.
     """
 
-    # A reward that was pickled by the first release has neither.
-    _edge_case: float | None = None
-    _rules_dir: str | None = None
-
     def __init__(
         self,
         database: PathLike | None = None,
@@ -73,6 +69,10 @@ class Reward:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_process": None, "_grade": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A reward that the first release pickled has neither.
+        self.__dict__ = {"_edge_case": None, "_rules_dir": None} | state
 
     def _start(self) -> None:
         settings, rules = json.dumps(settings_of(self._options)), native_rules(self._options)
