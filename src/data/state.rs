@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::data::value::Value;
 
@@ -28,6 +29,9 @@ pub struct Cell {
     pub row: usize,
     pub column: usize,
 }
+
+/// A few cells, mostly.
+pub type Cells = SmallVec<[Cell; 4]>;
 
 impl ColumnId {
     pub fn in_row(self, row: usize) -> Cell {

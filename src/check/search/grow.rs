@@ -3,12 +3,13 @@
 use itertools::Itertools;
 use rand::prelude::*;
 use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 use super::Random;
 use super::guide::Guide;
 use super::tuning::{Tuning, one_of};
 use crate::data::line;
-use crate::data::state::{Cell, ColumnId, State};
+use crate::data::state::{Cell, Cells, ColumnId, State};
 use crate::data::value::Value;
 
 const LONGEST_MONTH: i64 = 31;
@@ -28,9 +29,9 @@ pub enum Growth {
 
 /// The rows to copy, and the cells that get a new value in each copy.
 struct Pattern {
-    rows: Vec<(usize, usize)>,
+    rows: SmallVec<[(usize, usize); 4]>,
     /// Cells with one value that must stay equal, and the distance between two copies of it.
-    runs: Vec<(Vec<Cell>, i64)>,
+    runs: SmallVec<[(Cells, i64); 4]>,
     varied: FxHashSet<Cell>,
     copies: usize,
     /// Whether a row is copied along with a row that it joins, and not only with its child.
@@ -80,8 +81,8 @@ impl<'a> Grower<'a> {
         random: &mut Random,
     ) {
         let mut pattern = Pattern {
-            rows: vec![first],
-            runs: Vec::new(),
+            rows: smallvec![first],
+            runs: SmallVec::new(),
             varied: FxHashSet::default(),
             copies,
             spreads: growth != Growth::Free || random.random_bool(Tuning::SPREADING_COPY),
@@ -100,7 +101,7 @@ impl<'a> Grower<'a> {
                 }
             }
             for key in &scoped.keys {
-                let mut cells: Vec<Cell> = key.iter().map(|&column| cell(column)).collect();
+                let mut cells: Cells = key.iter().map(|&column| cell(column)).collect();
                 cells.shuffle(random);
                 if growth == Growth::Partners {
                     // Of the joined columns, one that is grouped by makes the copy a group of its own.
@@ -205,7 +206,7 @@ impl<'a> Grower<'a> {
 
     /// Makes a cell differ in each copy, if it can without changing what the filters make of it.
     fn vary(&self, state: &State, cell: Cell, pattern: &mut Pattern, random: &mut Random) -> bool {
-        let twins = self.guide.twins(state, cell);
+        let mut cells = self.guide.twins(state, cell);
         let is_needed = |twin: &Cell| {
             let is_parent = self
                 .guide
@@ -214,11 +215,10 @@ impl<'a> Grower<'a> {
                 .any(|link| link.pairs.iter().any(|&(_, target)| target == twin.column));
             *twin == cell || (twin.column_id() != cell.column_id() && (pattern.spreads || is_parent))
         };
-        let mut cells: Vec<Cell> =
-            twins.into_iter().filter(is_needed).filter(|&twin| !pattern.varies(twin)).collect();
+        cells.retain(|twin| is_needed(twin) && !pattern.varies(*twin));
         cells.sort_by_key(|&twin| twin != cell);
         let stride = stride_over(state.values(cell.column_id()));
-        let mut strides = vec![stride, -stride, 1, -1];
+        let mut strides = SmallVec::<[i64; 5]>::from_slice(&[stride, -stride, 1, -1]);
         if self.guide.domain(cell).meant.is_dated() && random.random_bool(Tuning::CALENDAR_STRIDE) {
             strides.insert(0, one_of([LONGEST_MONTH, LONGEST_YEAR], random));
         } else if !self.guide.is_unique(cell.column_id()) && random.random_bool(Tuning::FALLING_COPIES) {

@@ -15,7 +15,7 @@ use crate::check::oracle::Problem;
 use crate::check::realism::Norms;
 use crate::check::samples::Samples;
 use crate::data::schema::Scope;
-use crate::data::state::{Cell, ColumnId, State};
+use crate::data::state::{Cell, Cells, ColumnId, State};
 use crate::data::value::Value;
 use crate::sql::query::tree::Query;
 use crate::sql::query::{Atom, Binary, Clause, Expr, Law, Model, Op, Slot, aligned};
@@ -192,12 +192,12 @@ impl<'a> Guide<'a> {
     }
 
     /// The cells of the same class that hold the same value as `cell`, itself included.
-    pub fn twins(&self, state: &State, cell: Cell) -> Vec<Cell> {
+    pub fn twins(&self, state: &State, cell: Cell) -> Cells {
         let (class, value) = (self.domain(cell).class, &state[cell]);
         if value.is_null() {
-            return vec![cell];
+            return Cells::from_slice(&[cell]);
         }
-        let mut twins = Vec::new();
+        let mut twins = Cells::new();
         for &id in self.domains.members(class) {
             let stored = self.domains[id].admit(value).unwrap_or_else(|| value.clone());
             let rows = state.values(id).enumerate().filter(|(_, other)| **other == stored || *other == value);

@@ -10,7 +10,7 @@ use super::stamp::{Manner, Stamper};
 use super::telling::telling_value;
 use super::tuning::{Tuning, one_of};
 use crate::data::line;
-use crate::data::state::{Cell, State};
+use crate::data::state::{Cell, Cells, State};
 use crate::data::value::Value;
 use crate::sql::query::is_tally;
 
@@ -92,7 +92,7 @@ fn tell_apart(guide: &Guide<'_>, state: &mut State, random: &mut Random) -> Opti
     let fork = guide.parting.forks.choose(random)?;
     let (id, (_, value)) = (fork.column(guide.model)?, telling_value(fork, guide, random)?);
     let cell = id.in_row((0..state.tables[id.table].len()).choose(random)?);
-    let cells = if guide.is_joined(id) { guide.twins(state, cell) } else { vec![cell] };
+    let cells = if guide.is_joined(id) { guide.twins(state, cell) } else { Cells::from_slice(&[cell]) };
     cells.into_iter().all(|cell| guide.set(state, cell, &value)).then_some(())
 }
 

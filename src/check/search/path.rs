@@ -15,7 +15,9 @@ pub struct Wish {
     pub priority: Priority,
 }
 
-#[derive(Default)]
+/// Most paths have no more rows or predicates than this, and then need no second allocation.
+const USUAL_LENGTH: usize = 16;
+
 pub struct Path {
     pub instances: Vec<usize>,
     pub wishes: Vec<Wish>,
@@ -52,7 +54,9 @@ impl Step<'_> {
 impl Path {
     /// Through one of a query's goals, and there through `decider` if it is given.
     pub fn through(guide: &Guide<'_>, side: usize, decider: Option<usize>, random: &mut Random) -> Self {
-        let (goals, mut path) = (&guide.model.goals[side], Self::default());
+        let goals = &guide.model.goals[side];
+        let mut path =
+            Self { instances: Vec::with_capacity(USUAL_LENGTH), wishes: Vec::with_capacity(USUAL_LENGTH) };
         let routed =
             decider.and_then(|atom| goals.iter().find_map(|goal| Some((goal, Some(goal.route_to(atom)?)))));
         if let Some((goal, route)) = routed.or_else(|| Some((goals.choose(random)?, None))) {

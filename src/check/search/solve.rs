@@ -10,15 +10,13 @@ use super::guide::Guide;
 use super::hints::{documents, fragments};
 use super::tuning::Tuning;
 use crate::data::line;
-use crate::data::state::{Cell, State};
+use crate::data::state::{Cell, Cells, State};
 use crate::data::value::Value;
 use crate::sql::query::Slot;
 
 /// How many ways of proposing a value there are, and how many of them come before the costly ones.
 const STAGES: usize = 5;
 const CHEAP_STAGES: usize = 2;
-
-pub type Cells = SmallVec<[Cell; 4]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Want {

@@ -7,10 +7,10 @@ use super::Random;
 use super::guide::Guide;
 use super::path::{Path, Wish};
 use super::repair::Repairer;
-use super::solve::{Cells, Goal, Priority, Solver, Test, Want};
+use super::solve::{Goal, Priority, Solver, Test, Want};
 use super::telling::telling_value;
 use super::tuning::Tuning;
-use crate::data::state::{Cell, State};
+use crate::data::state::{Cell, Cells, State};
 use crate::data::value::Value;
 use crate::sql::query::Slot;
 

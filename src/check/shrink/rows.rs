@@ -75,6 +75,9 @@ pub fn each_row(shrinker: &mut Shrinker<'_, '_>) {
     }
     drop_odd_rows(shrinker);
     for table in 0..scope.tables.len() {
+        if shrinker.oracle.rigor > Rigor::AsObserved && has_only_parents(scope, &shrinker.state, table) {
+            continue;
+        }
         // A run of both queries costs about a fifth of loading the rows.
         let cost = shrinker.state.tables[table].len() * shrinker.state.row_count() / 5;
         if cost < shrinker.rows_left
@@ -90,6 +93,23 @@ pub fn each_row(shrinker: &mut Shrinker<'_, '_>) {
             }
         }
     }
+}
+
+/// Whether a row of another table points at each of this one's, so that none can go by itself.
+fn has_only_parents(scope: &Scope, state: &State, table: usize) -> bool {
+    let mut links = scope.links_to(table).filter(|link| link.child != table && !link.pairs.is_empty());
+    links.any(|link| {
+        let keys: FxHashSet<Vec<_>> = state.tables[link.child]
+            .iter()
+            .map(|child| link.pairs.iter().map(|&(from, _)| &child[from]).collect())
+            .collect();
+        let mut targets = state.tables[table]
+            .iter()
+            .map(|parent| link.pairs.iter().map(|&(_, to)| &parent[to]).collect_vec());
+        let is_key =
+            scope.tables[table].keys.iter().any(|key| key.iter().eq(link.pairs.iter().map(|(_, to)| to)));
+        is_key && targets.all(|own| !own.iter().any(|value| value.is_null()) && keys.contains(&own))
+    })
 }
 
 /// A row that is not like the others is the likeliest to be spare, and trying every row may use up the budget.

@@ -39,7 +39,7 @@ impl<'a> SqliteSandbox<'a> {
     fn attempt(&mut self, trial: &Trial<'_>, statements: &[Handle], run: &mut Run) -> Result<(), Failure> {
         self.main.limit_steps(trial.steps);
         self.hold(trial.state)?;
-        run.is_loaded = true;
+        (run.is_loaded, run.outputs) = (true, Vec::with_capacity(statements.len()));
         for &statement in statements {
             let before = self.main.steps_spent();
             run.outputs.push(self.main.run_with(self.statements[statement.0], trial.parameters)?);

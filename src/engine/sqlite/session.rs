@@ -286,7 +286,9 @@ impl Session {
             bind(statement, parameters)?;
             let (mut rows, mut bytes) = (statement.raw_query(), 0);
             while let Some(row) = rows.next()? {
-                output.values.reserve(output.width * if bytes == 0 { FIRST_ROWS } else { 1 });
+                if bytes == 0 {
+                    output.values = Vec::with_capacity(output.width * FIRST_ROWS);
+                }
                 for column in 0..output.width {
                     let value = cell(row, column)?;
                     bytes += size_of::<Value>()
