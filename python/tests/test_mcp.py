@@ -47,6 +47,9 @@ async def use_each_tool(transport):
         ] == "AGREEMENT_ON_TESTED_STATES"
         assert "nowhere" in (await answer("check", reference_sql=above, candidate_sql="SELECT nowhere"))["summary"]
 
+        rising, falling = (f"SELECT id FROM {table} ORDER BY id {own}" for own in ("ASC", "DESC"))
+        assert (await answer("check", reference_sql=rising, candidate_sql=falling))["status"] == "COUNTEREXAMPLE_FOUND"
+
         linted = await answer("lint", sql=f"SELECT id FROM {table} ORDER BY {column} LIMIT 1")
         assert [(own["kind"], bool(own["tables"])) for own in linted["warnings"]] == [("tie", True)]
 

@@ -179,6 +179,18 @@ def test_endless_tasks_follow_the_seed_and_their_golds_mend_them(shop):
         assert len(broken) > 8
 
 
+def test_an_endless_task_keeps_the_rules_of_its_database(shop, tmp_path):
+    (tmp_path / "gold.sql").write_text("SELECT DISTINCT name FROM customer WHERE id > 1\tshop\n")
+    (tmp_path / "rules/shop").mkdir(parents=True)
+    (tmp_path / "rules/shop/assertions.sql").write_text("SELECT name FROM customer GROUP BY name HAVING count(*) > 1;")
+
+    def reward(*flags):
+        with serving("--gold", "gold.sql", "--database-dir", "databases", *flags) as url:
+            return first_step(url, "SELECT name FROM customer WHERE id > 1", "endless-0")["reward"]
+
+    assert [reward(), reward("--rules-dir", "rules")] == [0.5, 1.0]
+
+
 def test_a_client_that_never_reads_loses_its_place():
     with serving("--max-connections", 1, "--episode-timeout", 1) as url, sockets.socket() as deaf:
         deaf.setsockopt(sockets.SOL_SOCKET, sockets.SO_RCVBUF, 1024)

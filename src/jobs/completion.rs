@@ -32,6 +32,8 @@ const KEYS: [&str; 12] = [
 ];
 /// Each opening brace that is tried may be read to the end of the text, so only the first and these last are.
 const MOST_OBJECTS: usize = 64;
+/// A tool's arguments are JSON in a string of JSON. Each further level is read in several ways, which multiplies the work.
+const DEEPEST_STRING: usize = 3;
 pub const FENCE: &str = "```";
 const LANGUAGES: [&str; 7] = ["sql", "sqlite", "postgres", "postgresql", "pgsql", "psql", "mysql"];
 
@@ -43,9 +45,9 @@ pub fn sql_in(completion: &str) -> Option<String> {
     }
     let Said { parts, has_probed } = Said::of(completion);
     let found = match parts.iter().rev().find_map(|part| last_final(part)) {
-        Some(answer) => marked(answer).or_else(|| Some(answer.to_owned())),
-        None if has_probed => draft(&["sql", CALL].into_iter().fold(parts.last()?.to_string(), without)),
-        None => draft(parts.last()?),
+        Some(answer) => marked(answer, 0).or_else(|| Some(answer.to_owned())),
+        None if has_probed => draft(&["sql", CALL].into_iter().fold(parts.last()?.to_string(), without), 0),
+        None => draft(parts.last()?, 0),
     };
     found.map(|sql| sql.trim().to_owned()).filter(|sql| !sql.is_empty())
 }
@@ -139,23 +141,28 @@ fn last_final(text: &str) -> Option<&str> {
     let finals =
         elements(text, &FINALS).into_iter().chain(elements(text, &[CALL]).into_iter().filter(is_final_call));
     // A tag that is only mentioned after the answer does not replace it.
-    let is_meant = |own: &Element<'_>| own.is_closed || draft(own.inside).is_some();
+    let is_meant = |own: &Element<'_>| own.is_closed || draft(own.inside, 0).is_some();
     finals.max_by_key(|own| (is_meant(own), own.place.start)).map(|own| own.inside)
 }
 
-fn draft(text: &str) -> Option<String> {
-    marked(text).or_else(|| starts_as_an_answer(text).then(|| text.to_owned()))
+fn draft(text: &str, depth: usize) -> Option<String> {
+    marked(text, depth).or_else(|| starts_as_an_answer(text).then(|| text.to_owned()))
 }
 
-/// The last query that a text sets apart as JSON, as a fenced block or as an element.
-fn marked(text: &str) -> Option<String> {
+/// The last query that a text sets apart as JSON, as a fenced block or as an element. `depth` is the number of
+/// JSON strings that the text stands in.
+fn marked(text: &str, depth: usize) -> Option<String> {
     let last = |name| elements(text, &[name]).into_iter().rfind(|own| own.is_closed);
-    let element =
-        last("sql").map(|own| (own.place.end, marked(own.inside).unwrap_or_else(|| own.inside.to_owned())));
-    let call = last(CALL).and_then(|own| Some((own.place.end, in_json(own.inside)?)));
-    // In a query, an object is data.
-    let object = if starts_as_an_answer(text) { None } else { last_object(text) };
-    [object, last_block(text), element, call]
+    let element = last("sql")
+        .map(|own| (own.place.end, marked(own.inside, depth).unwrap_or_else(|| own.inside.to_owned())));
+    let call = last(CALL).and_then(|own| Some((own.place.end, in_json(own.inside, depth)?)));
+    let object = match depth {
+        // In a query, an object is data.
+        _ if starts_as_an_answer(text) => None,
+        0 => last_object(text),
+        _ => in_json(text, depth).map(|sql| (text.len(), sql)),
+    };
+    [object, last_block(text, depth), element, call]
         .into_iter()
         .flatten()
         .max_by_key(|(end, _)| *end)
@@ -166,21 +173,23 @@ fn marked(text: &str) -> Option<String> {
 fn last_object(text: &str) -> Option<(usize, String)> {
     let object = |(start, _): (usize, &str)| {
         let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Json>();
-        let sql = in_value(&values.next()?.ok()?)?;
+        let sql = in_value(&values.next()?.ok()?, 0)?;
         Some((start + values.byte_offset(), sql))
     };
     let starts = text.match_indices('{').take(1).chain(text.rmatch_indices('{').take(MOST_OBJECTS));
     starts.filter_map(object).max_by_key(|(end, _)| *end)
 }
 
-fn in_json(text: &str) -> Option<String> {
-    in_value(&serde_json::from_str(text).ok().filter(Json::is_object)?)
+fn in_json(text: &str, depth: usize) -> Option<String> {
+    in_value(&serde_json::from_str(text).ok().filter(Json::is_object)?, depth)
 }
 
-fn in_value(value: &Json) -> Option<String> {
-    let Json::Object(fields) = value else { return draft(value.as_str()?) };
+fn in_value(value: &Json, depth: usize) -> Option<String> {
+    let Json::Object(fields) = value else {
+        return draft(value.as_str().filter(|_| depth < DEEPEST_STRING)?, depth + 1);
+    };
     let named = |key: &str| fields.iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
-    KEYS.into_iter().filter_map(named).find_map(|(_, value)| in_value(value))
+    KEYS.into_iter().filter_map(named).find_map(|(_, value)| in_value(value, depth))
 }
 
 fn starts_as_an_answer(text: &str) -> bool {
@@ -190,7 +199,7 @@ fn starts_as_an_answer(text: &str) -> bool {
 
 /// A block counts if it is marked as SQL, has JSON with a query, or is not marked and starts as a query does.
 /// It comes with where it ends. One that was cut off is an empty answer, so that no draft before it counts.
-fn last_block(text: &str) -> Option<(usize, String)> {
+fn last_block(text: &str, depth: usize) -> Option<(usize, String)> {
     let fences = text.match_indices(FENCE).map(|(at, _)| at).collect_vec();
     fences.chunks(2).rev().find_map(|pair| {
         let end = pair.get(1).copied().unwrap_or(text.len());
@@ -198,8 +207,8 @@ fn last_block(text: &str) -> Option<(usize, String)> {
         let (mark, rest) = block.split_once(char::is_whitespace).unwrap_or((block, ""));
         let sql = match () {
             _ if LANGUAGES.iter().any(|language| mark.eq_ignore_ascii_case(language)) => rest.to_owned(),
-            _ if mark.eq_ignore_ascii_case("json") => in_json(rest)?,
-            _ => in_json(block).or_else(|| starts_as_an_answer(block).then(|| block.to_owned()))?,
+            _ if mark.eq_ignore_ascii_case("json") => in_json(rest, depth)?,
+            _ => in_json(block, depth).or_else(|| starts_as_an_answer(block).then(|| block.to_owned()))?,
         };
         Some((end, if pair.len() == 2 { sql } else { String::new() }))
     })
@@ -250,6 +259,18 @@ mod tests {
         ] {
             assert_eq!(sql_in(text), None, "{text}");
         }
+    }
+
+    #[test]
+    fn strings_within_strings_are_followed_only_so_far() {
+        let wrapped = |levels: usize| {
+            (0..levels).fold("SELECT 1".to_owned(), |inside, _| {
+                let escaped = inside.replace('\\', "\\u005c").replace('"', "\\u0022").replace('<', "\\u003c");
+                format!("<sql>{{\"sql\": \"{escaped}\"}}</sql>")
+            })
+        };
+        assert_eq!(sql_in(&wrapped(3)).as_deref(), Some("SELECT 1"));
+        assert!(!sql_in(&wrapped(60)).is_some_and(|sql| sql.starts_with("SELECT")));
     }
 
     #[test]

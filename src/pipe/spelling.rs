@@ -132,7 +132,7 @@ fn call_to_sqlite(mut call: Box<Call>) -> Translated<Expr> {
         ("logical_and", 1) => "min",
         ("logical_or", 1) => "max",
         // SQLite takes no separator after DISTINCT, and this one is its default.
-        ("string_agg", 2) if call.distinct && call.arguments[1] == Expr::Literal(Value::text(",")) => {
+        ("string_agg", 2) if call.distinct && call.arguments[1] == Expr::text(",") => {
             call.arguments.pop();
             "group_concat"
         }
@@ -170,15 +170,14 @@ fn scalar_to_sqlite(name: &str, arguments: &[Expr]) -> Option<Translated<Expr>> 
         ("concat", [_, _, ..]) if arguments.len() < MOST_PARTS => {
             let or_empty = |part: &Expr| match part {
                 Expr::Literal(Value::Text(_)) => part.clone(),
-                _ => Expr::call("ifnull", vec![part.clone(), Expr::Literal(Value::text(""))]),
+                _ => Expr::call("ifnull", vec![part.clone(), Expr::text("")]),
             };
             arguments.iter().map(or_empty).reduce(|left, right| Expr::binary(Binary::Concat, left, right))?
         }
         ("extract", [Expr::Literal(part), date]) => match in_sqlite(&DATE_PARTS, part.as_str()?) {
-            Some(format) => Expr::cast(
-                Expr::call("strftime", vec![Expr::Literal(Value::text(format)), date.clone()]),
-                "INTEGER",
-            ),
+            Some(format) => {
+                Expr::cast(Expr::call("strftime", vec![Expr::text(format), date.clone()]), "INTEGER")
+            }
             None => return Some(unsupported(format!("EXTRACT of {}", part.as_str()?))),
         },
         _ => return None,

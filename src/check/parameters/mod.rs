@@ -3,6 +3,7 @@
 
 mod choices;
 mod marked;
+mod neighbours;
 mod partners;
 mod values;
 

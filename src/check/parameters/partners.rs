@@ -19,9 +19,7 @@ pub fn partner<'e>(
     token: &Value,
     is_known: &dyn Fn(&Expr) -> bool,
 ) -> Option<Option<&'e Expr>> {
-    let (operands, holds) = (expr.children(), |own: &Expr| {
-        own.any(|part| matches!(part, Expr::Literal(value) if value == token))
-    });
+    let (operands, holds) = (expr.children(), |own: &Expr| holds(own, token));
     let at = operands.iter().position(|own| holds(own))?;
     let other = operands.iter().copied().find(|own| is_known(own));
     if let Expr::Apply(Op::Row, parts) = operands[at]
@@ -57,6 +55,10 @@ fn is_token(expr: &Expr, token: &Value) -> bool {
         Expr::Apply(Op::Cast(_), operands) => is_token(&operands[0], token),
         _ => matches!(expr, Expr::Literal(value) if value == token),
     }
+}
+
+pub fn holds(expr: &Expr, token: &Value) -> bool {
+    expr.any(|part| is_token(part, token))
 }
 
 /// Whether `expr` compares the token itself with `other`, and not something that is computed from it.

@@ -1,25 +1,20 @@
-//! The values that are worth trying for each parameter, by what it is compared with.
+//! The values that are worth trying for each parameter, by where it stands and what the engine takes there.
 
 use itertools::Itertools;
 
 use super::marked::Marked;
-use super::partners;
+use super::neighbours::{MOST_VALUES, Neighbours, PLAIN};
 use crate::check::options::Options;
 use crate::check::samples::Samples;
 use crate::check::search::Guide;
 use crate::check::{Case, setup, writes};
-use crate::data::line;
-use crate::data::schema::{Column, Kind, Shape, Typed};
+use crate::data::schema::{Kind, Shape, Typed};
 use crate::data::value::Value;
 use crate::sql::parameters::{Bound, Mark, Stands};
-use crate::sql::query::{Expr, Model, Printer};
+use crate::sql::query::Model;
 use crate::sql::tokens;
 use crate::sql::writes::{Guidance, Shadow};
 use crate::support::error::Result;
-
-/// So many of a column's plain values come before those at the edges of the queries' own constants.
-const PLAIN: usize = 3;
-const MOST_VALUES: usize = 10;
 
 /// A parameter whose value is searched.
 pub struct Unknown {
@@ -45,17 +40,6 @@ fn numbers(numbers: &[i64]) -> Vec<Value> {
 
 fn plain_values(plain: impl Fn(usize) -> Value) -> Vec<Value> {
     (0..PLAIN).map(plain).collect()
-}
-
-/// As an engine with types reads it: a truth is no number there.
-fn spelled(column: &Column, value: &Value) -> Value {
-    match value {
-        Value::Integer(truth) if column.shape() == Some(&Shape::Boolean) => {
-            Value::text((*truth != 0).to_string())
-        }
-        Value::Integer(_) | Value::Real(_) if column.kind == Kind::Other => Value::text(value.to_string()),
-        _ => value.clone(),
-    }
 }
 
 fn array_of(values: &[Value]) -> Value {
@@ -136,7 +120,9 @@ impl Marked<'_> {
                 port,
             );
             let tokens = names.iter().map(|name| token_for(name)).collect_vec();
-            found = tokens.iter().map(|token| self.near(token, &tokens, &tokened, &guide)).collect();
+            let neighbours =
+                Neighbours { source: self.source, model: &tokened, guide: &guide, tokens: &tokens };
+            found = tokens.iter().map(|token| neighbours.values_near(token)).collect();
             constants = model.sizes.iter().map(|&size| Value::Integer(size as i64)).collect();
         }
 
@@ -167,107 +153,6 @@ impl Marked<'_> {
             });
         }
         Ok(unknowns)
-    }
-
-    /// Those of the expressions that the token stands beside.
-    fn near(&self, token: &Value, tokens: &[Value], model: &Model, guide: &Guide<'_>) -> Vec<Value> {
-        let is_known = |own: &Expr| {
-            *own != Expr::Literal(Value::Null)
-                && !own.any(|part| matches!(part, Expr::Literal(value) if tokens.contains(value)))
-        };
-        let all = model
-            .atoms
-            .iter()
-            .map(|atom| &atom.expr)
-            .chain(&model.values)
-            .chain(model.computations.iter().map(|own| &own.expr));
-        let partners =
-            all.clone().filter_map(|expr| partners::partner(expr, token, &is_known)).flatten().collect_vec();
-        let of_partner = |expr: &&Expr| match expr {
-            Expr::Literal(value) => {
-                let other = value.as_f64().map_or(Value::text("a"), |own| Value::number(own + 1.0));
-                [value.clone(), other].into_iter().chain(line::successor(value, 1)).collect()
-            }
-            Expr::Cell(slot) => {
-                let (id, dialect) = (model.column_of(*slot), self.source.dialect());
-                let (domain, column) = (&guide.domains[id], guide.scope.column(id));
-                let edges = [
-                    Value::Integer(0),
-                    Value::text(""),
-                    Value::Integer(-1),
-                    Value::Real(1.5),
-                    Value::text("%"),
-                    Value::text("A"),
-                    Value::text(" a"),
-                ];
-                let is_like = |own: &Value| own.as_str().is_some() == domain.plain[0].as_str().is_some();
-                let edges = edges
-                    .into_iter()
-                    .filter(is_like)
-                    .filter_map(|own| domain.admit(&own).filter(|fitted| fitted.sql_cmp(&own).is_eq()));
-                let values = domain
-                    .plain
-                    .iter()
-                    .take(PLAIN)
-                    .cloned()
-                    .chain(domain.hinted.iter().cloned().interleave(edges));
-                values
-                    .filter(|own| {
-                        column.kind != Kind::Boolean
-                            || !matches!(own, Value::Integer(..0 | 2..) | Value::Real(_))
-                    })
-                    .map(|own| if dialect.is_strictly_typed() { spelled(column, &own) } else { own })
-                    .collect()
-            }
-            _ => self.results_of(expr, model, guide),
-        };
-        let suits = |partner: &Expr, value: &Value| {
-            let Expr::Cell(slot) = partner else { return false };
-            let domain = &guide.domains[model.column_of(*slot)];
-            value.as_str().is_some() == domain.plain[0].as_str().is_some()
-                && domain.admit(value).is_some_and(|fitted| fitted.sql_cmp(value).is_eq())
-        };
-        // A column that it is compared with as it stands gives it its type.
-        let cells = partners.iter().copied().filter(|own| matches!(own, Expr::Cell(_)));
-        let typing = cells
-            .clone()
-            .filter(|own| all.clone().any(|expr| partners::compares(expr, token, own)))
-            .collect_vec();
-        let of_partner = |partner: &&Expr| {
-            let is_free = typing.is_empty() || typing.contains(partner);
-            of_partner(partner).into_iter().filter(|value| is_free || suits(typing[0], value)).collect_vec()
-        };
-        // A column says more than a constant does.
-        let mut lists =
-            partners.iter().sorted_by_key(|own| own.slots().is_empty()).map(of_partner).collect_vec();
-        if let Some(cell) = typing.first().copied().or(cells.clone().next()) {
-            let cut = all.clone().flat_map(|expr| partners::cut_by_calls(expr, token));
-            lists.push(cut.filter(|value| suits(cell, value)).collect());
-        }
-        let turns = (0..MOST_VALUES).cartesian_product(&lists).filter_map(|(nth, own)| own.get(nth).cloned());
-        turns.filter(|own| !own.is_null()).unique().collect()
-    }
-
-    /// What the engine makes of an expression on plain values of its columns.
-    fn results_of(&self, expr: &Expr, model: &Model, guide: &Guide<'_>) -> Vec<Value> {
-        let dialect = self.source.dialect();
-        let result = |nth: usize| {
-            let cell = |slot| {
-                let id = model.column_of(slot);
-                let (plain, column) = (&guide.domains[id].plain, guide.scope.column(id));
-                let literal = dialect.literal_for(column, &plain[nth % plain.len()]);
-                let typed = column.typed.as_ref().filter(|_| dialect.is_strictly_typed());
-                typed.map_or(format!("({literal})"), |typed| format!("CAST({literal} AS {})", typed.sql))
-            };
-            let sql = format!("SELECT {}", Printer { cell: &cell, ..model.printer() }.expr(expr));
-            self.source.vet_and_run(&sql).ok()?.values.pop()
-        };
-        let mut values = (0..PLAIN).filter_map(result).unique().collect_vec();
-        // A count of one row is always 1, and so is the length of a plain text.
-        if let Some(Value::Integer(first)) = values.first().cloned() {
-            values.extend(numbers(&[first.saturating_add(1), first.saturating_add(2), 0]));
-        }
-        values
     }
 
     /// The first list of values whose plainest the engine takes there: `found`, or else those of one type after another.

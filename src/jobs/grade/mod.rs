@@ -64,6 +64,10 @@ fn answer(source: &Source, sql: &str, options: &Options) -> std::result::Result<
     Ok(Answer { columns: vetted.columns, output, steps: source.steps_spent() - before })
 }
 
+fn with_candidate(case: &Case, candidate: &str) -> Case {
+    Case { queries: [case.queries[0].clone(), candidate.to_owned()], ..case.clone() }
+}
+
 impl Grader {
     /// A grader must always be given the same options, but for those of the search.
     pub fn gold(&mut self, origin: &Origin, sql: &str, options: &Options) -> Result<Arc<Answer>> {
@@ -81,7 +85,7 @@ impl Grader {
     /// For an answer that held, whose case now starts with the witnesses of others. Only a finding there is searched on.
     #[cfg(feature = "python")]
     pub fn regrade(&mut self, origin: &Origin, case: &Case, options: &Options) -> Result<Grade> {
-        match self.search(origin, case, &options.clone().max_states(0))?.0 {
+        match self.on_lent_states(origin, case, options)? {
             Grade::Refuted(..) => self.grade(origin, case, options),
             Grade::Unearned(own, _) => Ok(Grade::Holds(own)),
             grade => Ok(grade),
@@ -90,26 +94,25 @@ impl Grader {
 
     /// An error is the fault of the gold query, the database or the options, and never of the candidate.
     pub fn grade(&mut self, origin: &Origin, case: &Case, options: &Options) -> Result<Grade> {
-        let with = |candidate: &str| Case {
-            queries: [case.queries[0].clone(), candidate.to_owned()],
-            ..case.clone()
-        };
         let searched = self.search(origin, case, options)?;
         if matches!(searched.0, Grade::Holds(_))
+            && options.max_states > 0
             && let Some(grade) = self.refuted_through_a_part(origin, case, options)?
         {
             return Ok(grade);
         }
         let (own, doubt) = match searched {
-            (Grade::Holds(own), Some(shrunk)) => match self.search(origin, &with(&shrunk), options)?.0 {
-                Grade::Holds(_) => return Ok(Grade::Holds(own)),
-                _ => (own, Doubt::Limit),
-            },
+            (Grade::Holds(own), Some(shrunk)) => {
+                match self.search(origin, &with_candidate(case, &shrunk), options)?.0 {
+                    Grade::Holds(_) => return Ok(Grade::Holds(own)),
+                    _ => (own, Doubt::Limit),
+                }
+            }
             (Grade::Unearned(own, doubt), _) => (own, doubt),
             (grade, _) => return Ok(grade),
         };
         // Only the gold decides whether a question goes unscored, or a candidate would learn to bring that about.
-        Ok(match self.search(origin, &with(&case.queries[0]), options)?.0 {
+        Ok(match self.search(origin, &with_candidate(case, &case.queries[0]), options)?.0 {
             Grade::Holds(_) => Grade::Unearned(own, doubt),
             _ => Grade::Undecided(own),
         })
@@ -125,16 +128,20 @@ impl Grader {
     ) -> Result<Option<Grade>> {
         let [gold, candidate] = &case.queries;
         let dialect = self.shelf.open(origin, options)?.source().dialect();
-        let parts = arms::sources(dialect, candidate).into_iter().filter(|_| options.max_states > 0);
+        let parts = arms::sources(dialect, candidate).into_iter();
         for part in parts.filter(|part| !gold.contains(part)).take(MOST_PARTS) {
-            let alone = Case { queries: [gold.clone(), part.to_owned()], ..case.clone() };
+            let alone = with_candidate(case, part);
             let Grade::Refuted(_, report) = self.search(origin, &alone, options)?.0 else { continue };
             let lent = case.clone().starting_with(report.witness_to_lend().into_iter().collect());
-            if let Grade::Refuted(..) = self.search(origin, &lent, &options.clone().max_states(0))?.0 {
+            if let Grade::Refuted(..) = self.on_lent_states(origin, &lent, options)? {
                 return Ok(Some(self.search(origin, &lent, options)?.0));
             }
         }
         Ok(None)
+    }
+
+    fn on_lent_states(&mut self, origin: &Origin, case: &Case, options: &Options) -> Result<Grade> {
+        Ok(self.search(origin, case, &options.clone().max_states(0))?.0)
     }
 
     /// One search. A candidate that holds may come back with the LIMITs that the gold lacks made small.
@@ -145,8 +152,7 @@ impl Grader {
         let mut problem = match setup::problem(&source, case, options)? {
             Ok(problem) => problem,
             Err(error) => {
-                let alone =
-                    Case { queries: [case.queries[0].clone(), case.queries[0].clone()], ..case.clone() };
+                let alone = with_candidate(case, &case.queries[0]);
                 return match setup::problem(&source, &alone, options)? {
                     Ok(_) => Ok((Grade::Fails(Failure::new(error.category, error.message)), None)),
                     Err(error) => Err(Error::input("the gold query", error.message)),

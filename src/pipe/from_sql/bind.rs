@@ -69,7 +69,7 @@ pub fn is_literal(expr: &Expr) -> bool {
 
 /// Stands for any literal as a key, which GoogleSQL refuses or takes for an ordinal.
 pub fn constant_key() -> Expr {
-    Expr::cast(Expr::Literal(Value::text("")), "TEXT")
+    Expr::cast(Expr::text(""), "TEXT")
 }
 
 fn without_values(query: &mut Query) -> Translated<()> {
@@ -383,7 +383,7 @@ impl<'a> Binder<'a> {
         if let Expr::Name(name) = expr {
             let resolved = names.resolve(name)?;
             // SQLite calls a computed column by its text as it was typed, which the tree does not keep.
-            if names.has_computed_name() && resolved == Expr::Literal(Value::text(&name.column)) {
+            if names.has_computed_name() && resolved == Expr::text(&name.column) {
                 self.doubt = Some(format!("the name \"{}\" for a column that has no alias", name.column));
             }
             *expr = resolved;

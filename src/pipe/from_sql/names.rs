@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use crate::data::value::Value;
 use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::pipe::tables::same_name;
 use crate::sql::query::tree::{Binary, Expr, JoinKind, Name, Op, Slot};
@@ -95,7 +94,7 @@ impl<'a> Names<'a> {
             }
         }
         match (&name.table, name.quote, name.column.to_ascii_uppercase().as_str()) {
-            (None, Some('"'), _) => Ok(Expr::Literal(Value::text(&name.column))),
+            (None, Some('"'), _) => Ok(Expr::text(&name.column)),
             (None, None, word @ ("TRUE" | "FALSE")) => Ok(Expr::Keyword(word.to_owned())),
             _ => unsupported(format!("the hidden column {}", name.column)),
         }

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::cursor::Parser;
-use crate::data::value::Value;
 use crate::pipe::refusal::Translated;
 use crate::sql::query::tree::Expr;
 use crate::sql::query::tree::steps::{Aliased, Pivot, Step, Unpivot};
@@ -42,7 +41,7 @@ impl Parser<'_> {
             let columns = parser.one_or_more_names()?;
             let label = match parser.take("AS") || !parser.sees_any(&[",", ")"]) {
                 true => parser.expr()?,
-                false => Expr::Literal(Value::text(columns.iter().join("_"))),
+                false => Expr::text(columns.iter().join("_")),
             };
             Ok((columns, label))
         };

@@ -4,7 +4,6 @@ use super::tree::{
     Binary, Constraint, Core, Expr, Item, Join, JoinKind, Name, Op, Query, Select, Sort, Source,
 };
 use crate::data::schema::{Scope, Table};
-use crate::data::value::Value;
 use crate::sql::dialect::Dialect;
 
 /// One source of a FROM clause.
@@ -196,9 +195,7 @@ impl Aligner<'_> {
         let may_be_column = !self.dialect.takes_names_for_text()
             || self.frames.iter().flatten().any(|own| own.table.is_none());
         match expr {
-            Expr::Name(Name { column, quote: Some('"'), .. }) if !may_be_column => {
-                Expr::Literal(Value::text(column))
-            }
+            Expr::Name(Name { column, quote: Some('"'), .. }) if !may_be_column => Expr::text(column),
             Expr::Name(Name { column, quote: None, .. }) => Expr::named(None, &self.folded(column)),
             other => other.clone(),
         }

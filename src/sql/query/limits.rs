@@ -11,6 +11,9 @@ const SMALL: usize = 3;
 
 /// `sql` with a small number for each LIMIT or OFFSET that is not near one of `sizes`. `None` if it has none.
 pub fn shrunk(dialect: Dialect, sql: &str, sizes: &[usize]) -> Option<String> {
+    if !dialect.mentions(sql, &["LIMIT", "OFFSET", "FETCH"]) {
+        return None;
+    }
     let mut query = parse_in(dialect, sql)?;
     let mut shrinker = Shrinker { sizes, has_acted: false };
     query.edit(&mut shrinker);

@@ -13,7 +13,6 @@ use crate::data::schema::Table;
 type Tokens<'t> = &'t [Token<'t>];
 
 const VERBS: [&str; 4] = ["INSERT", "REPLACE", "UPDATE", "DELETE"];
-const MYSQL_MODIFIERS: [&str; 4] = ["LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE"];
 /// What may follow the name of a table, other than an alias.
 const NO_ALIASES: [&str; 17] = [
     "ON",
@@ -142,6 +141,15 @@ fn skipping<'t>(tokens: Tokens<'t>, words: &[&str]) -> Tokens<'t> {
     &tokens[tokens.iter().take_while(|own| own.is_any(words)).count()..]
 }
 
+/// The words that may follow a verb. After another verb or on another engine, some of them can name a table.
+fn modifiers(dialect: Dialect, verb: &Token<'_>) -> &'static [&'static str] {
+    match dialect {
+        Dialect::Mysql if verb.is("DELETE") => &["LOW_PRIORITY", "QUICK", "IGNORE"],
+        Dialect::Mysql => &["LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE"],
+        _ => &[],
+    }
+}
+
 /// A name with its dots, and the rest.
 fn dotted<'t>(tokens: Tokens<'t>) -> Option<(Tokens<'t>, Tokens<'t>)> {
     tokens.first().filter(|first| first.is_name())?;
@@ -158,14 +166,22 @@ fn reference<'t>(tokens: Tokens<'t>) -> Option<Reference<'t>> {
 
 /// The tables of a FROM clause, but for those of its subqueries.
 fn references<'t>(tokens: Tokens<'t>) -> Vec<Reference<'t>> {
-    let later = tokens::outermost(tokens).filter(|(_, own)| own.is_any(&[",", "JOIN", "STRAIGHT_JOIN"]));
-    let at = |at: usize| match skipping(&tokens[at..], &["ONLY"]) {
-        rest @ [open, first, ..] if open.is("(") && (first.is("(") || !first.is_any(&QUERY_STARTS)) => {
-            references(tokens::enclosed(rest, 0))
+    let (mut found, mut waiting) = (Vec::new(), vec![tokens]);
+    while let Some(tokens) = waiting.pop() {
+        let later = tokens::outermost(tokens).filter(|(_, own)| own.is_any(&[",", "JOIN", "STRAIGHT_JOIN"]));
+        for at in [0].into_iter().chain(later.map(|(at, _)| at + 1)) {
+            match skipping(&tokens[at..], &["ONLY"]) {
+                rest @ [open, first, ..]
+                    if open.is("(") && (first.is("(") || !first.is_any(&QUERY_STARTS)) =>
+                {
+                    waiting.push(tokens::enclosed(rest, 0))
+                }
+                rest => found.extend(reference(rest)),
+            }
         }
-        rest => reference(rest).into_iter().collect(),
-    };
-    [0].into_iter().chain(later.map(|(at, _)| at + 1)).flat_map(at).collect()
+    }
+    found.sort_by_key(|own| own.alias.start);
+    found
 }
 
 fn assignments<'t>(dialect: Dialect, tokens: Tokens<'t>) -> Vec<Assignment<'t>> {
@@ -209,12 +225,8 @@ impl<'t> Write<'t> {
     fn parse(dialect: Dialect, tokens: Tokens<'t>) -> Option<Self> {
         let (verb, rest) = tokens.split_first().filter(|(verb, _)| verb.is_any(&VERBS))?;
         let rest = if rest.first()?.is("OR") { rest.get(2..)? } else { rest };
-        let rest = if dialect == Dialect::Mysql { skipping(rest, &MYSQL_MODIFIERS) } else { rest };
-        // QUICK is no reserved word, so elsewhere it names a table.
-        let (rest, returning) = around(
-            skipping(rest, if verb.is("DELETE") { &["QUICK", "LOW_PRIORITY", "IGNORE"] } else { &["INTO"] }),
-            "RETURNING",
-        );
+        let (rest, returning) =
+            around(skipping(skipping(rest, modifiers(dialect, verb)), &["INTO"]), "RETURNING");
         if verb.is_any(&["INSERT", "REPLACE"]) {
             return Some(Self { returning, ..Self::insert(dialect, rest)? });
         }

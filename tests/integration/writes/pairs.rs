@@ -171,7 +171,8 @@ pub const POSTGRES: [Pair; 8] = [
     ),
 ];
 
-pub const MYSQL: [Pair; 12] = [
+pub const MYSQL: [Pair; 13] = [
+    ("DELETE LOW_PRIORITY QUICK IGNORE FROM task WHERE done = 1", "DELETE FROM task", "ordinary"),
     ("INSERT INTO list VALUES (0, 'a'), (0, 'b')", "INSERT INTO list (owner) VALUES ('b'), ('a')", "agree"),
     ("DELETE t FROM (task t JOIN list l ON l.id = t.list_id)", "DELETE FROM task", "agree"),
     (

@@ -183,7 +183,7 @@ fn column(name: &Name, names: &Names<'_>) -> Expr {
     let mut nodes = 0;
     match names.lookup(name).inspect(|found| found.walk(&mut |_| nodes += 1)) {
         Some(found) if nodes <= NODE_LIMIT => found.clone(),
-        None if name.quote == Some('"') => Expr::Literal(Value::text(&name.column)),
+        None if name.quote == Some('"') => Expr::text(&name.column),
         None if ["true", "false"].iter().any(|word| name.column.eq_ignore_ascii_case(word)) => {
             Expr::Keyword(name.column.to_ascii_uppercase())
         }
