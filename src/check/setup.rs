@@ -226,7 +226,7 @@ fn ruled_scope(
     mut assertions: Vec<VettedAssertion>,
     needs: Needs<'_>,
 ) -> std::result::Result<(Scope, Vec<VettedAssertion>), String> {
-    let demanded = rules.constraints.as_deref().into_iter().flat_map(Constraints::least_rows);
+    let demanded = rules.constraints.as_deref().into_iter().flat_map(Constraints::row_counts);
     let needs = Needs {
         rule_texts: assertions
             .iter()

@@ -82,6 +82,11 @@
   candidate: SELECT size / 2 FROM nut
   cause: integer_division
   clause: select
+- name: a-shared-division-is-not-the-cause
+  schema: *nut
+  reference: SELECT size FROM nut WHERE size / 100 = 0 AND size + 1 = 8
+  candidate: SELECT size FROM nut WHERE size / 100 = 0 AND size + 1 = 9
+  cause: constant
 - name: another-divisor-is-not-integer-division
   schema: *nut
   reference: SELECT size / 2 FROM nut

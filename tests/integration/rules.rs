@@ -105,3 +105,62 @@ fn rules_that_admit_nothing_are_no_agreement() {
     assert_eq!(report.status, Status::Inconclusive);
     assert!(report.headline.contains("never"));
 }
+
+#[test]
+fn an_assertion_about_some_rows_is_no_key_of_all() {
+    let schema = "CREATE TABLE p (id INTEGER PRIMARY KEY); CREATE TABLE t (a INTEGER NOT NULL, c INTEGER);";
+    for (breach, candidate) in [
+        ("GROUP BY a HAVING count(*) > 1", "SELECT DISTINCT a FROM t"),
+        ("AND a NOT IN (SELECT id FROM p)", "SELECT a FROM t JOIN p ON p.id = a"),
+    ] {
+        let status_where = |guarded: &str| {
+            let assertion = format!("SELECT a FROM t WHERE {guarded} IS NOT NULL {breach}");
+            check(
+                schema,
+                ["SELECT a FROM t", candidate],
+                Rules::new().assertions("a.sql", &assertion).unwrap(),
+            )
+            .status
+        };
+        assert_eq!(
+            ["a", "c"].map(status_where),
+            [Status::AgreementOnTestedStates, Status::CounterexampleFound]
+        );
+    }
+}
+
+#[test]
+fn rows_that_are_asked_for_under_a_condition_may_be_missing() {
+    let pair = ["SELECT sum(id) FROM member", "SELECT coalesce(sum(id), 0) FROM member"];
+    let status =
+        |text: &str, pair| check(SCHEMA, pair, Rules::new().constraints("r.yaml", text).unwrap()).status;
+    let conditional =
+        "{if: {properties: {member: {minItems: 1}}}, then: {properties: {unrelated: {minItems: 9}}}}";
+    for text in [
+        "properties: {member: {not: {contains: {properties: {age: {const: -5}}}}}}",
+        "properties: {member: {contains: {properties: {age: {const: 1}}}, minContains: 0, maxContains: 1}}",
+        conditional,
+    ] {
+        assert_eq!(status(text, pair), Status::CounterexampleFound, "{text}");
+    }
+    assert_eq!(status(conditional, ADULTS), Status::CounterexampleFound);
+    assert_eq!(
+        status("allOf: [{properties: {member: {minItems: 1}}}]", pair),
+        Status::AgreementOnTestedStates
+    );
+}
+
+#[test]
+fn a_misspelt_column_is_found_behind_any_reference() {
+    let database = Database::from_script("club", SCHEMA).unwrap();
+    for (reference, name) in
+        [("#/$defs/a%20row", "title: row"), ("#row", "$anchor: row"), ("urn:club:row", "$id: 'urn:club:row'")]
+    {
+        let row = format!("{{{name}, properties: {{Age: {{minimum: 18}}}}}}");
+        let text =
+            format!("properties: {{member: {{items: {{$ref: '{reference}'}}}}}}\n$defs: {{a row: {row}}}");
+        let case = Case::new(ADULTS[0], ADULTS[1]).rules(Rules::new().constraints("r.yaml", &text).unwrap());
+        let error = isitright::check(&database, &case, &Options::new()).unwrap_err();
+        assert!(error.to_string().contains("member.Age is spelled age"), "{reference}: {error}");
+    }
+}

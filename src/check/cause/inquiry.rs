@@ -104,19 +104,33 @@ impl Inquiry<'_, '_, '_> {
         })
     }
 
-    /// Whether the queries agree on the witness once `from` is spelled `to` in both.
-    fn agree_with(&mut self, swaps: &[(&str, &str)]) -> bool {
+    /// Both queries with each first token spelled as the second, if that changes either.
+    fn swapped(&self, swaps: &[(&str, &str)]) -> Option<[String; 2]> {
         let spell = |tokens: &[Token<'_>], at: usize| {
             let is_plain = !tokens.get(at + 1).is_some_and(|next| next.is_any(&["ALL", "FROM"]));
             swaps.iter().find(|(from, _)| is_plain && tokens[at].is(from)).map(|(_, to)| (*to).to_owned())
         };
         let originals = self.oracle.problem.texts();
         let texts = [0, 1].map(|side| respelled(self.guide.model.dialect_of(side), originals[side], &spell));
-        texts != originals && self.common_output(self.state, &texts).is_some()
+        (texts != originals).then_some(texts)
+    }
+
+    fn agree_with(&mut self, swaps: &[(&str, &str)]) -> bool {
+        self.swapped(swaps).is_some_and(|texts| self.common_output(self.state, &texts).is_some())
     }
 
     fn is_integer_division(&mut self) -> bool {
-        self.agree_with(&[("/", "* 1.0 /")])
+        let (model, exact) = (self.guide.model, [("/", "* 1.0 /")]);
+        let divides_apart = |side: usize| {
+            own_parts(model, side)
+                .into_iter()
+                .any(|part| model.dialect_of(side).scan(&part.text).any(|own| own.is("/")))
+        };
+        // A division that both queries share may only stop the row that showed something else.
+        match model.port.is_some() || (0..2).any(divides_apart) {
+            true => self.agree_with(&exact),
+            false => self.swapped(&exact).is_some_and(|texts| self.agree_on_some_row(self.state, &texts)),
+        }
     }
 
     fn is_letter_case(&mut self) -> bool {

@@ -51,7 +51,7 @@ fn wrap(expr: &mut Expr, around: impl FnOnce(Expr) -> Expr) {
 }
 
 fn cast(expr: &mut Expr, name: &str) {
-    wrap(expr, |own| Expr::Apply(Op::Cast(name.to_owned()), vec![own]));
+    wrap(expr, |own| Expr::cast(own, name));
 }
 
 impl Remedying<'_> {

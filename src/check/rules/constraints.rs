@@ -1,5 +1,7 @@
 //! A JSON Schema over a whole state.
 
+use std::ops::RangeInclusive;
+
 use serde_json::{Map, Value as Json, json};
 
 use super::expanse;
@@ -141,13 +143,10 @@ impl Constraints {
         self.outline_of(table, column).map_or(&[], |own| &own.suggestions)
     }
 
-    /// The tables that may not be empty, and how many rows each needs.
-    pub fn least_rows(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.outline
-            .tables
-            .iter()
-            .map(|(name, rules)| (name.as_str(), rules.least_rows))
-            .filter(|&(_, rows)| rows > 0)
+    /// The tables for which the rules speak of a number of rows, with how many each must have and may have to have.
+    pub fn row_counts(&self) -> impl Iterator<Item = (&str, RangeInclusive<usize>)> {
+        let counted = self.outline.tables.iter().filter(|(_, rules)| rules.mentioned_rows > 0);
+        counted.map(|(name, rules)| (name.as_str(), rules.least_rows..=rules.mentioned_rows))
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
+use super::references::target_of;
+
 /// Far past the 128 levels that the parser takes, since brackets in quotes are counted too.
 const DEEPEST: usize = 1000;
 /// With its references written out, a schema may have this many parts, and this many more for each of its own.
@@ -43,7 +45,7 @@ fn size(
         return None;
     }
     sizes.insert(part, 1);
-    let target = part["$ref"].as_str().and_then(|target| document.pointer(target.strip_prefix('#')?));
+    let target = target_of(part, document);
     let members = part.as_object().into_iter().flat_map(|members| members.values());
     // A list of values is checked as one part, however long.
     let items = part.as_array().into_iter().flatten().filter(|item| item.is_object());

@@ -1,5 +1,6 @@
 //! Reads assertions for what the search can build into its states: keys, foreign keys and dependencies.
 
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use crate::data::schema::{Definition, ForeignKey, Table};
@@ -43,10 +44,13 @@ fn column(expr: &Expr) -> Option<String> {
     if let Expr::Name(name) = expr { Some(name.column.clone()) } else { None }
 }
 
-/// The conditions of its WHERE, but for those that only leave out NULL.
-fn tests(select: &Select) -> Vec<&Expr> {
-    let is_guard = |test: &&Expr| {
-        matches!(test.as_comparison(), Some((Binary::IsNot, Expr::Name(_), Expr::Literal(Value::Null))))
+/// The conditions of its WHERE, but for those that only leave out NULL in one of `columns`. Any other narrows a fact.
+fn tests<'s>(select: &'s Select, columns: &[String]) -> Vec<&'s Expr> {
+    let is_guard = |test: &&Expr| match test.as_comparison() {
+        Some((Binary::IsNot, Expr::Name(name), Expr::Literal(Value::Null))) => {
+            columns.iter().any(|own| own.eq_ignore_ascii_case(&name.column))
+        }
+        _ => false,
     };
     select.filter.iter().flat_map(Expr::conjuncts).filter(|test| !is_guard(test)).collect()
 }
@@ -57,11 +61,12 @@ fn of_groups(select: &Select) -> Option<Fact> {
         return None;
     };
     let keys: Vec<String> = select.group.iter().map(column).collect::<Option<_>>()?;
+    let named: Vec<String> = keys.iter().cloned().chain(call.arguments.iter().filter_map(column)).collect();
     match (&call.arguments[..], &keys[..]) {
         _ if call.name != "count"
             || call.filter.is_some()
             || *limit != Expr::integer(1)
-            || !tests(select).is_empty() =>
+            || !tests(select, &named).is_empty() =>
         {
             None
         }
@@ -73,15 +78,20 @@ fn of_groups(select: &Select) -> Option<Fact> {
 
 /// `WHERE a NOT IN (SELECT b FROM parent)`.
 fn of_lookup(select: &Select) -> Option<Fact> {
-    let [Expr::Apply(Op::Not, negated)] = tests(select)[..] else { return None };
-    let Expr::In(subject, listed) = &negated[0] else { return None };
+    let (subject, listed) = select.filter.iter().flat_map(Expr::conjuncts).find_map(|test| match test {
+        Expr::Apply(Op::Not, negated) if let Expr::In(subject, listed) = &negated[0] => {
+            Some((subject, listed))
+        }
+        _ => None,
+    })?;
     let (inner, parent) = over_one_table(listed)?;
-    let is_whole = tests(inner).is_empty()
+    let (from, to) = (column(subject)?, column(inner.values().next()?)?);
+    let is_whole = tests(select, from_ref(&from)).len() == 1
+        && tests(inner, from_ref(&to)).is_empty()
         && inner.having.is_none()
         && listed.limit.is_none()
         && select.having.is_none();
-    let target = column(inner.values().next()?).filter(|_| is_whole)?;
-    Some(Fact::Reference([column(subject)?, parent.to_owned(), target]))
+    is_whole.then(|| Fact::Reference([from, parent.to_owned(), to]))
 }
 
 impl Reading {

@@ -4,6 +4,7 @@ mod constraints;
 mod expanse;
 mod facts;
 mod outline;
+mod references;
 
 use std::collections::HashMap;
 use std::path::Path;

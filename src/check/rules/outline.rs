@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value as Json;
 
+use super::references::target_of;
 use crate::data::regular::matches_of;
 use crate::data::value::Value;
 
 /// Text longer than this is not worth suggesting.
 const LONGEST: u64 = 5_000;
+/// No state is built with more rows than this in a table.
+const MOST_ROWS: u64 = 5_000;
 
 #[derive(Default)]
 pub struct Outline {
@@ -17,7 +20,10 @@ pub struct Outline {
 
 #[derive(Default)]
 pub struct TableOutline {
+    /// How many rows every valid state has there.
     pub least_rows: usize,
+    /// The most that any part of the rules speaks of, which may be under a condition or a `not`.
+    pub mentioned_rows: usize,
     pub columns: BTreeMap<String, ColumnOutline>,
 }
 
@@ -43,17 +49,21 @@ enum Subject<'a> {
 impl Outline {
     pub fn of(document: &Json) -> Result<Self, String> {
         let mut outline = Self::default();
-        let (mut pending, mut seen) = (vec![(document, Subject::State)], HashSet::new());
-        while let Some((schema, subject)) = pending.pop() {
-            if !seen.insert((std::ptr::from_ref(schema), subject)) {
+        // With each part comes whether it must always hold.
+        let (mut pending, mut seen) = (vec![(document, Subject::State, true)], HashSet::new());
+        while let Some((schema, subject, is_binding)) = pending.pop() {
+            if !seen.insert((std::ptr::from_ref(schema), subject, is_binding)) {
                 continue;
             }
-            let target =
-                schema["$ref"].as_str().and_then(|target| document.pointer(target.strip_prefix('#')?));
-            let alongside = under(schema, &["allOf", "anyOf", "oneOf", "not", "if", "then", "else"]);
+            let joined = under(schema, &["allOf"]).chain(target_of(schema, document));
+            pending.extend(joined.map(|inner| (inner, subject, is_binding)));
             let dependent = members(&schema["dependentSchemas"]).map(|(_, inner)| inner);
-            pending.extend(alongside.chain(dependent).chain(target).map(|inner| (inner, subject)));
-            outline.read(schema, subject, &mut pending)?;
+            let conditional =
+                under(schema, &["anyOf", "oneOf", "not", "if", "then", "else"]).chain(dependent);
+            pending.extend(conditional.map(|inner| (inner, subject, false)));
+            let mut below = Vec::new();
+            outline.read(schema, subject, is_binding, &mut below)?;
+            pending.extend(below.into_iter().map(|(inner, subject)| (inner, subject, is_binding)));
         }
         Ok(outline)
     }
@@ -66,6 +76,7 @@ impl Outline {
         &mut self,
         schema: &'a Json,
         subject: Subject<'a>,
+        is_binding: bool,
         pending: &mut Vec<(&'a Json, Subject<'a>)>,
     ) -> Result<(), String> {
         let required = under(schema, &["required"]).filter_map(Json::as_str).map(|name| (name, &Json::Null));
@@ -78,8 +89,11 @@ impl Outline {
                         "the table {table} is an array of rows: its columns go under \"items\""
                     ));
                 }
-                let least = schema["minItems"].as_u64().unwrap_or(schema.get("contains").is_some().into());
-                self.table(table).least_rows = self.table(table).least_rows.max(least.min(LONGEST) as usize);
+                let contained = schema.get("contains").map(|_| schema["minContains"].as_u64().unwrap_or(1));
+                let rows = schema["minItems"].as_u64().max(contained).unwrap_or(0).min(MOST_ROWS) as usize;
+                let own = self.table(table);
+                own.mentioned_rows = own.mentioned_rows.max(rows);
+                own.least_rows = own.least_rows.max(if is_binding { rows } else { 0 });
                 pending.extend(
                     under(schema, &["items", "prefixItems", "contains"])
                         .map(|row| (row, Subject::Row(table))),

@@ -55,6 +55,8 @@ pub struct Guide<'a> {
     joined: Vec<ColumnId>,
     /// For each table, how many rows the rules ask for.
     pub(super) least_rows: Vec<usize>,
+    /// The tables that need more under some condition, and how many.
+    pub(super) conditional_rows: Vec<(usize, usize)>,
 }
 
 pub(super) struct AtomGuide {
@@ -117,9 +119,11 @@ impl<'a> Guide<'a> {
                 failures: Default::default(),
             })
             .collect();
-        let mut least_rows = vec![0; scope.tables.len()];
-        for (name, rows) in constraints.into_iter().flat_map(|constraints| constraints.least_rows()) {
-            scope.table_named(name).into_iter().for_each(|table| least_rows[table] = rows);
+        let (mut least_rows, mut conditional_rows) = (vec![0; scope.tables.len()], Vec::new());
+        for (name, rows) in constraints.into_iter().flat_map(|constraints| constraints.row_counts()) {
+            let (Some(table), (least, most)) = (scope.table_named(name), rows.into_inner()) else { continue };
+            least_rows[table] = least;
+            conditional_rows.extend((most > least).then_some((table, most)));
         }
         let named_by_one = named_by_one(problem);
         let focus = focus(problem, model, &parting, &named_by_one);
@@ -156,6 +160,7 @@ impl<'a> Guide<'a> {
             seams: seams(model),
             joined,
             least_rows,
+            conditional_rows,
         };
         guide.hubs = hubs(model).filter(|&id| !guide.is_unique(id)).collect();
         let shown = model.values.iter().flat_map(Expr::slots).map(|slot| model.column_of(slot)).unique();

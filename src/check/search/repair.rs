@@ -108,7 +108,10 @@ impl<'a> Repairer<'a> {
     }
 
     pub fn repair(&self, state: &mut State, random: &mut Random) {
-        for (table, &least) in self.guide.least_rows.iter().enumerate() {
+        // Only the validator can tell whether a condition holds, so some states get those rows and some do not.
+        let conditional =
+            self.guide.conditional_rows.iter().copied().filter(|_| random.random()).collect_vec();
+        for (table, least) in self.guide.least_rows.iter().copied().enumerate().chain(conditional) {
             (state.tables[table].len()..least).for_each(|_| self.push_lawful_row(state, table, &[], random));
         }
         for &id in self.guide.hubs.iter().filter(|_| !random.random_bool(Tuning::REPEATING_HUB)) {

@@ -40,11 +40,7 @@ pub fn copy(address: &Address, limits: Limits) -> Result<Copy, Failure> {
         "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT".to_owned(),
     ];
     let values = ask(&opening)?.swap_remove(0).values;
-    let settings = STOCK
-        .iter()
-        .zip(&values)
-        .filter_map(|((name, _), value)| Some(((*name).to_owned(), value.as_str()?.to_owned())))
-        .collect();
+    let settings = sample::settings(&STOCK, &values);
     let definitions = Definitions::read(&address.database, &mut ask)?;
     let ask_one: sample::Ask<'_> = &mut |sql| Ok(ask(&[sql.to_owned()])?.swap_remove(0));
     let mut samples: Vec<Sample> =

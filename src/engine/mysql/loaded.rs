@@ -55,7 +55,7 @@ fn run(
             tokens::line_of(text, at),
             session.failure(fault, &limits).naming_odd_blank(Dialect::Mysql, text),
         )),
-        (Err(fault), None) => Err(server.error(fault)),
+        (Err(fault), None) => Err(server.site.error(fault)),
     }
 }
 

@@ -1,6 +1,5 @@
 //! The server that a run uses, and the logins and databases that we make on it. Only these are ever dropped.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -13,8 +12,9 @@ use crate::engine::limits::Limits;
 use crate::engine::server::address::Address;
 use crate::engine::server::pool::Pooled;
 use crate::engine::server::private::Private;
+use crate::engine::server::site::Site;
 use crate::engine::server::{ENDING_TIME, GLANCE, STARTING_TIME};
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 
 const OLDEST_VERSION: [u32; 2] = [8, 4];
 
@@ -43,11 +43,9 @@ impl Room {
 
 pub struct Server {
     administrator: Mutex<Option<(u32, Connection)>>,
-    address: Address,
-    private: Option<Private>,
+    pub site: Site,
     /// The start of the name of all that we make.
     pub run_name: String,
-    is_ending: AtomicBool,
     /// Whether a GRANT takes an underscore in a database's name for any character.
     has_wildcards: bool,
     pub version: String,
@@ -77,38 +75,24 @@ fn dropping(login: &str) -> Vec<String> {
 
 impl Server {
     pub fn start(setup: &Setup, limits: Limits) -> Result<Self> {
-        let (address, private) = match &setup.server {
-            Some(url) => {
-                (Address::parse(url, EngineKind::Mysql).map_err(|cause| Error::input("server", cause))?, None)
-            }
-            None => {
-                let private = Private::start(&recipe(limits.memory_bytes), setup.programs.as_deref())?;
-                let socket = private.folder.join("socket").to_string_lossy().into_owned();
-                (Address::of_socket(EngineKind::Mysql, socket, "root", ""), Some(private))
-            }
-        };
+        let site = Site::of(setup, EngineKind::Mysql, &recipe(limits.memory_bytes), |private| {
+            Address::of_socket(
+                EngineKind::Mysql,
+                private.folder.join("socket").to_string_lossy().into_owned(),
+                "root",
+                "",
+            )
+        })?;
         let run_name = format!("isitright_{:012x}", rand::random::<u64>() >> 16);
-        let (administrator, is_ending, has_wildcards, version) = Default::default();
-        let mut server = Self {
-            administrator,
-            address,
-            private,
-            run_name,
-            is_ending,
-            has_wildcards,
-            version,
-            chores: limits.for_chores(),
-        };
-        let asked =
-            server.administer(&["SELECT version(), @@partial_revokes"]).map_err(|fault| {
-                match &server.private {
-                    Some(private) => private.failure(),
-                    None => Error::input(&server.address, fault),
-                }
-            })?;
+        let (administrator, has_wildcards, version) = Default::default();
+        let mut server =
+            Self { administrator, site, run_name, has_wildcards, version, chores: limits.for_chores() };
+        let asked = server
+            .administer(&["SELECT version(), @@partial_revokes"])
+            .map_err(|fault| server.site.unreachable(fault))?;
         server.version = asked[0].values.iter().filter_map(Value::as_str).collect();
         server.has_wildcards = asked[0].values.contains(&Value::Integer(0));
-        admit_version(&server.version).map_err(|cause| server.error(cause))?;
+        admit_version(&server.version).map_err(|cause| server.site.error(cause))?;
         // One that cannot be seen or dropped does this run no harm.
         for listed in server.administer(&[LEFTOVERS]).unwrap_or_default() {
             listed
@@ -120,15 +104,11 @@ impl Server {
         Ok(server)
     }
 
-    pub fn error(&self, cause: impl ToString) -> Error {
-        if self.private.is_some() { Error::input("MySQL", cause) } else { Error::input(&self.address, cause) }
-    }
-
     fn connect(&self, address: &Address) -> std::result::Result<Connection, Fault> {
         let start = Instant::now();
         loop {
             let (restarts, result) = (self.restarts(), client::connect(address, self.chores));
-            let (Some(private), Err(fault)) = (&self.private, &result) else { return result };
+            let (Some(private), Err(fault)) = (&self.site.private, &result) else { return result };
             let is_down =
                 matches!(fault, Fault::Lost(cause) if cause.kind() == std::io::ErrorKind::ConnectionRefused);
             match fault {
@@ -149,7 +129,7 @@ impl Server {
             let mut connection = match kept.take().filter(|(owner, _)| *owner == std::process::id()) {
                 Some((_, connection)) => connection,
                 None => {
-                    let mut connection = self.connect(&self.address)?;
+                    let mut connection = self.connect(&self.site.address)?;
                     connection.run(&[format!("DO GET_LOCK('{}', 0)", self.run_name)], self.chores)?;
                     connection
                 }
@@ -163,18 +143,18 @@ impl Server {
     }
 
     pub fn restarts(&self) -> usize {
-        self.private.as_ref().map_or(0, Private::restarts)
+        self.site.private.as_ref().map_or(0, Private::restarts)
     }
 
     /// Does nothing to a server that is not ours, or that has restarted since there were `restarts`.
     pub fn restart(&self, restarts: usize) {
-        self.private.iter().for_each(|private| private.restart(restarts));
+        self.site.private.iter().for_each(|private| private.restart(restarts));
     }
 }
 
 impl Pooled for Server {
     fn note_ending(&self) {
-        self.is_ending.store(self.private.is_some(), Ordering::Relaxed);
+        self.site.note_ending();
     }
 }
 
@@ -182,7 +162,7 @@ impl Login {
     pub fn new(server: &Arc<Server>) -> Result<Self> {
         let name = format!("{}_{:08x}", server.run_name, rand::random::<u32>());
         // A server may insist on every kind of character.
-        let password = if server.private.is_some() {
+        let password = if server.site.is_private() {
             String::new()
         } else {
             format!("Aa0-{:032x}", rand::random::<u128>())
@@ -195,7 +175,9 @@ impl Login {
         let login = Self { server: server.clone(), name, password, owner: std::process::id() };
         let made = server.administer(&statements);
         made.map(|_| login).map_err(|fault| {
-            server.error(format!("a login cannot be made, which needs CREATE USER and GRANT OPTION: {fault}"))
+            server
+                .site
+                .error(format!("a login cannot be made, which needs CREATE USER and GRANT OPTION: {fault}"))
         })
     }
 
@@ -205,7 +187,7 @@ impl Login {
             user,
             password,
             database: String::new(),
-            ..self.server.address.clone()
+            ..self.server.site.address.clone()
         })
     }
 
@@ -227,7 +209,7 @@ impl Login {
 
 impl Drop for Login {
     fn drop(&mut self) {
-        if self.owner == std::process::id() && !self.server.is_ending.load(Ordering::Relaxed) {
+        if self.server.site.must_drop(self.owner) {
             // A later run drops what this one could not.
             let _ = self.server.administer(&dropping(&self.name));
         }

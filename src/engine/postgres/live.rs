@@ -8,7 +8,7 @@ use super::catalog::{self, Ask, Definitions, Listing, Relation};
 use super::client::{self, Listener, Step};
 use super::fixture::{defining, ended};
 use super::server::admit_version;
-use super::settings::{ICU_LOCALE, LOCALE, SEARCH_PATH, STOCK};
+use super::settings::{ICU_LOCALE, LOCALE, SEARCH_PATH, SEARCHED_SCHEMAS, STOCK};
 use crate::engine::failure::{Category, Failure};
 use crate::engine::limits::Limits;
 use crate::engine::server::address::Address;
@@ -75,7 +75,7 @@ fn settings(ask: Ask<'_>) -> Result<Vec<(String, String)>, Failure> {
         match name {
         LOCALE => "datcollate::text".to_owned(),
         ICU_LOCALE => "CASE datlocprovider WHEN 'i' THEN coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale') END".to_owned(),
-        SEARCH_PATH => "(SELECT string_agg(quote_ident(name), ', ') FROM unnest(current_schemas(false)) AS name)".to_owned(),
+        SEARCH_PATH => format!("({SEARCHED_SCHEMAS})"),
         _ => format!("current_setting('{name}')"),
     }
     };
@@ -83,11 +83,7 @@ fn settings(ask: Ask<'_>) -> Result<Vec<(String, String)>, Failure> {
     let row =
         ask(&[Step::once(format!("SELECT {values} FROM pg_database d WHERE datname = current_database()"))])?
             .swap_remove(0);
-    Ok(STOCK
-        .iter()
-        .zip(&row.values)
-        .filter_map(|((name, _), value)| Some(((*name).to_owned(), value.as_str()?.to_owned())))
-        .collect())
+    Ok(sample::settings(&STOCK, &row.values))
 }
 
 /// Each value is read as its text.

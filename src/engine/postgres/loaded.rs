@@ -12,7 +12,7 @@ use super::clock;
 use super::script::{self, Loss};
 use super::server::{Scratch, Server};
 use super::session::{Pace, Planning, Session};
-use super::settings::SEARCH_PATH;
+use super::settings::{SEARCH_PATH, SEARCHED_SCHEMAS};
 use super::upkeep::Upkeep;
 use super::vet::{self, Examined};
 use crate::engine::failure::Failure;
@@ -161,9 +161,7 @@ fn run(
             failed_at = Some(at);
             fault
         })?;
-        let asked = [Step::once(
-            "SELECT string_agg(quote_ident(name), ', ') FROM unnest(current_schemas(false)) AS name",
-        )];
+        let asked = [Step::once(SEARCHED_SCHEMAS)];
         Ok((losses, connection.fly(&asked, &mut Listener::new(limits)).into_result()?))
     });
     let (losses, path) = match (result, failed_at) {
@@ -177,7 +175,7 @@ fn run(
             ));
         }
         (Err(fault), Some(_)) => return Err(Error::input(script.name, fault.into_failure(&limits))),
-        (Err(fault), None) => return Err(server.error(fault)),
+        (Err(fault), None) => return Err(server.site.error(fault)),
     };
     // A dump empties the path, which is no wish of the user's.
     let path = path[0].values[0].as_str().map(|path| path.trim_end_matches(", pg_catalog"));

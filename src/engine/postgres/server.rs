@@ -1,6 +1,6 @@
 //! The server that a run uses, and the roles and databases that we make on it. Only these are ever dropped.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -12,11 +12,11 @@ use crate::engine::kind::{EngineKind, Setup};
 use crate::engine::limits::Limits;
 use crate::engine::server::address::Address;
 use crate::engine::server::pool::Pooled;
-use crate::engine::server::private::Private;
 use crate::engine::server::settings::Settings;
+use crate::engine::server::site::Site;
 use crate::engine::server::{ENDING_TIME, GLANCE, STARTING_TIME};
 use crate::sql::dialect::Dialect;
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 
 const OLDEST_VERSION: u32 = 15;
 
@@ -31,12 +31,10 @@ const LEFTOVERS: &str = "
 
 pub struct Server {
     administrator: Mutex<Option<(u32, Connection)>>,
-    address: Address,
-    private: Option<Private>,
+    pub site: Site,
     /// The start of the name of all that we make.
     pub run_name: String,
     made: AtomicUsize,
-    is_ending: AtomicBool,
     pub version: String,
     pub chores: Limits,
 }
@@ -72,35 +70,21 @@ pub fn admit_version(version: &str) -> std::result::Result<(), String> {
 
 impl Server {
     pub fn start(setup: &Setup, limits: Limits) -> Result<Self> {
-        let (address, private) = match &setup.server {
-            Some(url) => (
-                Address::parse(url, EngineKind::Postgres).map_err(|cause| Error::input("server", cause))?,
-                None,
-            ),
-            None => {
-                let private = Private::start(&recipe(limits.memory_bytes), setup.programs.as_deref())?;
-                let folder = private.folder.to_string_lossy().into_owned();
-                (Address::of_socket(EngineKind::Postgres, folder, ADMINISTRATOR, "postgres"), Some(private))
-            }
-        };
-        let run_name = format!("isitright_{:016x}", rand::random::<u64>());
-        let (administrator, made, is_ending, version) = Default::default();
-        let mut server = Self {
-            administrator,
-            address,
-            private,
-            run_name,
-            made,
-            is_ending,
-            version,
-            chores: limits.for_chores(),
-        };
-        let mut connection = server.connect(&server.address, &[]).map_err(|fault| match &server.private {
-            Some(private) => private.failure(),
-            None => Error::input(&server.address, fault),
+        let site = Site::of(setup, EngineKind::Postgres, &recipe(limits.memory_bytes), |private| {
+            Address::of_socket(
+                EngineKind::Postgres,
+                private.folder.to_string_lossy().into_owned(),
+                ADMINISTRATOR,
+                "postgres",
+            )
         })?;
-        admit_version(&connection.version).map_err(|cause| server.error(cause))?;
-        if server.private.is_none() {
+        let run_name = format!("isitright_{:016x}", rand::random::<u64>());
+        let (administrator, made, version) = Default::default();
+        let mut server = Self { administrator, site, run_name, made, version, chores: limits.for_chores() };
+        let mut connection =
+            server.connect(&server.site.address, &[]).map_err(|fault| server.site.unreachable(fault))?;
+        admit_version(&connection.version).map_err(|cause| server.site.error(cause))?;
+        if !server.site.is_private() {
             let leftovers =
                 connection.fly(&[Step::once(LEFTOVERS)], &mut Listener::new(server.chores)).outputs;
             // One that cannot be dropped does this run no harm.
@@ -113,14 +97,6 @@ impl Server {
         Ok(server)
     }
 
-    pub fn error(&self, cause: impl ToString) -> Error {
-        if self.private.is_some() {
-            Error::input("PostgreSQL", cause)
-        } else {
-            Error::input(&self.address, cause)
-        }
-    }
-
     fn connect(
         &self,
         address: &Address,
@@ -131,7 +107,7 @@ impl Server {
         loop {
             let result = client::connect(address, &settings, self.chores);
             let is_starting = |fault: &Fault| {
-                fault.code() == "57P03" || (self.private.is_some() && matches!(fault, Fault::Lost(_)))
+                fault.code() == "57P03" || (self.site.is_private() && matches!(fault, Fault::Lost(_)))
             };
             if !result.as_ref().is_err_and(is_starting) || start.elapsed() > STARTING_TIME {
                 return result;
@@ -147,7 +123,7 @@ impl Server {
                 .take()
                 .filter(|(owner, _)| *owner == std::process::id())
                 .map(|(_, connection)| connection);
-            let mut connection = own.map_or_else(|| self.connect(&self.address, &[]), Ok)?;
+            let mut connection = own.map_or_else(|| self.connect(&self.site.address, &[]), Ok)?;
             let result = connection.execute(sql, "", self.chores);
             *kept =
                 matches!(result, Ok(()) | Err(Fault::Refused(_))).then(|| (std::process::id(), connection));
@@ -163,14 +139,14 @@ impl Server {
             ENDING_TIME.as_millis(),
             self.run_name
         );
-        let Ok(mut connection) = self.connect(&self.address, &[]) else { return };
+        let Ok(mut connection) = self.connect(&self.site.address, &[]) else { return };
         let is_there = format!("SELECT FROM pg_stat_activity WHERE pid = {process}");
         let mut run =
             |sql: &str| connection.fly(&[Step::once(sql)], &mut Listener::new(self.chores)).outputs.pop();
         if run(&ask).is_some_and(|ended| ended.values == [Value::Integer(0)])
             && run(&is_there).is_some_and(|own| !own.is_empty())
         {
-            self.private.iter().for_each(|private| private.kill(process));
+            self.site.private.iter().for_each(|private| private.kill(process));
         }
     }
 
@@ -180,7 +156,7 @@ impl Server {
     }
 
     fn drop_made(&self, owner: u32, sql: &str) {
-        if owner == std::process::id() && !self.is_ending.load(Ordering::Relaxed) {
+        if self.site.must_drop(owner) {
             // A later run drops what this one could not.
             let _ = self.administer(sql);
         }
@@ -189,7 +165,7 @@ impl Server {
 
 impl Pooled for Server {
     fn note_ending(&self) {
-        self.is_ending.store(self.private.is_some(), Ordering::Relaxed);
+        self.site.note_ending();
     }
 }
 
@@ -197,14 +173,14 @@ impl Scratch {
     /// An empty database, with a role of its own.
     pub fn new(server: &Arc<Server>, settings: &Settings) -> Result<Self> {
         let password =
-            if server.private.is_some() { String::new() } else { format!("{:032x}", rand::random::<u128>()) };
+            if server.site.is_private() { String::new() } else { format!("{:032x}", rand::random::<u128>()) };
         let role =
             Role { server: server.clone(), name: server.new_name(), password, owner: std::process::id() };
         let Role { name, password, .. } = &role;
         let made =
             server.administer(&format!("CREATE ROLE {name} LOGIN PASSWORD '{password}' ROLE CURRENT_USER"));
         made.map_err(|fault| {
-            server.error(format!("a role cannot be made, which needs CREATEROLE: {fault}"))
+            server.site.error(format!("a role cannot be made, which needs CREATEROLE: {fault}"))
         })?;
         let locale = settings.get(LOCALE);
         let icu = settings
@@ -213,7 +189,7 @@ impl Scratch {
         let options =
             format!("TEMPLATE template0 ENCODING 'UTF8' LOCALE {} LOCALE_PROVIDER {icu}", text(locale));
         Self::make(role.into(), &options)
-            .map_err(|fault| server.error(format!("a database cannot be made: {fault}")))
+            .map_err(|fault| server.site.error(format!("a database cannot be made: {fault}")))
     }
 
     /// Nobody may be connected to it.
@@ -224,7 +200,7 @@ impl Scratch {
     fn make(role: Arc<Role>, options: &str) -> std::result::Result<Self, Fault> {
         let (name, server) = (role.server.new_name(), role.server.clone());
         // Copying files is three times as fast, but forces checkpoints on the whole server.
-        let strategy = if server.private.is_some() { "file_copy" } else { "wal_log" };
+        let strategy = if server.site.is_private() { "file_copy" } else { "wal_log" };
         let sql = format!("CREATE DATABASE {name} OWNER {} {options} STRATEGY {strategy}", role.name);
         let scratch = Self { name, role, owner: std::process::id() };
         server.administer(&sql).map(|()| scratch)
@@ -233,7 +209,7 @@ impl Scratch {
     pub fn connect(&self, settings: &[(&str, &str)]) -> std::result::Result<Connection, Fault> {
         let Role { server, name, password, .. } = &*self.role;
         let (user, password, database) = (name.clone(), password.clone(), self.name.clone());
-        server.connect(&Address { user, password, database, ..server.address.clone() }, settings)
+        server.connect(&Address { user, password, database, ..server.site.address.clone() }, settings)
     }
 }
 

@@ -3,6 +3,9 @@
 use crate::engine::server::settings::Settings;
 
 pub const SEARCH_PATH: &str = "search_path";
+/// The schemas of the search path that exist, as that setting would list them.
+pub const SEARCHED_SCHEMAS: &str =
+    "SELECT string_agg(quote_ident(name), ', ') FROM unnest(current_schemas(false)) AS name";
 /// These two belong to a database, and are fixed when it is made.
 pub const LOCALE: &str = "locale";
 pub const ICU_LOCALE: &str = "icu_locale";

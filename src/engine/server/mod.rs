@@ -8,6 +8,7 @@ pub mod programs;
 pub mod remembered;
 pub mod sample;
 pub mod settings;
+pub mod site;
 pub mod ties;
 pub mod tls;
 pub mod watching;

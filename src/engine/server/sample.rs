@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::data::state::{Row, TableRows};
+use crate::data::value::Value;
 use crate::engine::Outcome;
 use crate::engine::failure::Failure;
 use crate::sql::dialect::Dialect;
@@ -40,6 +41,12 @@ pub struct Key<'a> {
     pub parent: usize,
     pub columns: Vec<&'a str>,
     pub targets: Vec<&'a str>,
+}
+
+/// The values that a live database gave for an engine's settings, under their names.
+pub fn settings(stock: &[(&str, &str)], values: &[Value]) -> Vec<(String, String)> {
+    let given = stock.iter().zip(values);
+    given.filter_map(|((name, _), value)| Some(((*name).to_owned(), value.as_str()?.to_owned()))).collect()
 }
 
 pub fn warning() -> String {

@@ -8,7 +8,8 @@ use super::address::Address;
 use crate::engine::failure::Failure;
 use crate::engine::limits::{self, Limits};
 
-const GLANCE: Duration = Duration::from_millis(50);
+/// How long a socket may keep silent before the deadline is looked at again.
+const SILENCE: Duration = Duration::from_millis(50);
 pub const LOGIN_TIME: Duration = Duration::from_secs(10);
 pub const READ_BYTES: usize = 64 << 10;
 /// No more is sent before the replies are read. It fits a socket's buffer, so neither side waits on the other to read.
@@ -48,8 +49,8 @@ pub fn most_bytes(limits: &Limits) -> usize {
 #[cfg(unix)]
 pub fn local(path: &str) -> io::Result<Box<dyn Stream>> {
     let socket = std::os::unix::net::UnixStream::connect(path)?;
-    socket.set_read_timeout(Some(GLANCE))?;
-    socket.set_write_timeout(Some(GLANCE))?;
+    socket.set_read_timeout(Some(SILENCE))?;
+    socket.set_write_timeout(Some(SILENCE))?;
     Ok(Box::new(socket))
 }
 
@@ -68,7 +69,7 @@ pub fn network<T>(address: &Address, open: impl FnOnce(TcpStream) -> io::Result<
     socket.set_nodelay(true)?;
     socket.set_read_timeout(Some(LOGIN_TIME))?;
     let opened = open(socket.try_clone()?)?;
-    socket.set_read_timeout(Some(GLANCE))?;
-    socket.set_write_timeout(Some(GLANCE))?;
+    socket.set_read_timeout(Some(SILENCE))?;
+    socket.set_write_timeout(Some(SILENCE))?;
     Ok(opened)
 }
