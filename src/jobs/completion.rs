@@ -35,7 +35,6 @@ const MOST_OBJECTS: usize = 64;
 /// A tool's arguments are JSON in a string of JSON. Each further level is read in several ways, which multiplies the work.
 const DEEPEST_STRING: usize = 3;
 pub const FENCE: &str = "```";
-const LANGUAGES: [&str; 7] = ["sql", "sqlite", "postgres", "postgresql", "pgsql", "psql", "mysql"];
 
 /// The last final answer outside the model's thoughts. Without one, the last draft that nothing came after.
 pub fn sql_in(completion: &str) -> Option<String> {
@@ -50,6 +49,12 @@ pub fn sql_in(completion: &str) -> Option<String> {
         None => draft(parts.last()?, 0),
     };
     found.map(|sql| sql.trim().to_owned()).filter(|sql| !sql.is_empty())
+}
+
+/// Whether the word after a fence names a kind of SQL.
+pub fn is_language(word: &str) -> bool {
+    let word = word.to_lowercase();
+    word == "postgres" || (word.contains("sql") && word.chars().all(char::is_alphanumeric))
 }
 
 /// Whether a text has a thought or a final answer in tags.
@@ -206,7 +211,7 @@ fn last_block(text: &str, depth: usize) -> Option<(usize, String)> {
         let block = &text[pair[0] + FENCE.len()..end];
         let (mark, rest) = block.split_once(char::is_whitespace).unwrap_or((block, ""));
         let sql = match () {
-            _ if LANGUAGES.iter().any(|language| mark.eq_ignore_ascii_case(language)) => rest.to_owned(),
+            _ if is_language(mark) => rest.to_owned(),
             _ if mark.eq_ignore_ascii_case("json") => in_json(rest, depth)?,
             _ => in_json(block, depth).or_else(|| starts_as_an_answer(block).then(|| block.to_owned()))?,
         };

@@ -97,8 +97,7 @@ impl Call for Check {
 
     fn answer(self, bench: &Bench<'_>) -> Result<Checked> {
         let case = Case::new(self.reference_sql, self.candidate_sql).rules(bench.rules.clone());
-        let ordering =
-            self.ordered.map(|ordered| if ordered { Ordering::Ordered } else { Ordering::Unordered });
+        let ordering = Ordering::stated(self.ordered);
         let options = Options { ordering: ordering.or(bench.options.ordering), ..bench.options.clone() };
         let (report, _) = check::examine_statements(bench.database, &case, &options)?;
         Ok(Checked {

@@ -1,7 +1,7 @@
 //! Text files as editors and shells save them: UTF-8, or UTF-16 with its byte-order mark.
 
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -23,6 +23,11 @@ pub fn offer_standard_input() {
 
 pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-") && HAS_STANDARD_INPUT.load(Ordering::Relaxed)
+}
+
+/// The path of a file that another names. It has a folder before it, so that it is never standard input.
+pub fn inside(folder: &Path, path: &str) -> PathBuf {
+    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.join(path)
 }
 
 /// What a message calls a file.

@@ -44,6 +44,25 @@ fn missing_predictions_count_as_wrong_only_when_asked() {
 }
 
 #[test]
+fn ids_from_one_are_never_shifted() {
+    let folder = club();
+    let write = |ids: &[usize]| {
+        let lines: Vec<_> = ids.iter().map(|&id| json!({"id": id, "sql": ANSWERS[id - 1]})).collect();
+        folder.write_lines("p.jsonl", &lines)
+    };
+    assert_eq!(outcomes(write(&[3, 1, 2]), "gold.sql", "p.jsonl", &[]), clean());
+    assert_eq!(outcomes(write(&[1, 3]), "gold.sql", "p.jsonl", &["--missing-as-wrong"]), clean());
+    audit(write(&[1, 2]), "gold.sql", "p.jsonl", &["--missing-as-wrong"]).exits(2).says("from 0 or from 1");
+}
+
+#[test]
+fn an_indented_prediction_is_whole() {
+    let folder = club();
+    folder.write("p.txt", ANSWERS.map(|sql| format!("\t{sql}\tclub\n")).concat());
+    assert_eq!(outcomes(&folder, "gold.sql", "p.txt", &[]), clean());
+}
+
+#[test]
 fn a_gold_file_without_a_header_is_read_once_its_columns_are_named() {
     let folder = club();
     for (format, line) in [("sql,db_id", "\"#\",club"), ("sql;db_id", "#;club"), ("db_id\\tsql", "club\t#")] {

@@ -78,10 +78,13 @@ fn a_bad_line_is_named_and_the_others_are_clustered() {
         json!({"candidates": "SELECT 1"}),
         json!({"candidates": []}),
         json!({"candidates": [null, "nonsense"]}),
+        json!({"candidates": ["SELECT 1"], "ordered": "often"}),
     ];
     folder.write("s.sql", SCHEMA).write_lines("c.jsonl", &lines);
     let run = folder.run(&["cluster", "--schema", "s.sql", "--cases", "c.jsonl"]).exits(2);
-    run.says("line 1: candidates must be a list").says("line 2: candidates: there must be from 1");
+    run.says("line 1: candidates must be a list")
+        .says("line 2: candidates: there must be from 1")
+        .says("line 4: ordered must be true or false");
     let case = &folder.json("isitright-output/cluster_report.json")["cases"][0];
     assert_eq!((&case["failed"], &case["choice"]), (&json!([0, 1]), &Json::Null));
 }

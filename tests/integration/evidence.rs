@@ -99,6 +99,34 @@ fn a_difference_that_rests_on_a_tie_refutes_nothing() {
     assert!(folder.read("out/DATASET_CARD.md").contains("leaves open in 1 preserved record."));
 }
 
+#[test]
+fn the_answer_is_judged_and_not_a_draft_in_its_thoughts() {
+    let (folder, ddl) = (Folder::new(), ["CREATE TABLE t (id INTEGER PRIMARY KEY)"]);
+    let families = [json!({"id": "all", "reference_sql": "SELECT id FROM t"})];
+    folder.write("corpus.json", json!({"schema": "s", "ddl": ddl, "families": families}).to_string());
+    let text = "<think>```sql\nSELECT t.id FROM t\n```</think>```sql\nSELECT id + 1 FROM t\n```";
+    folder.write_lines("runs.jsonl", &[json!({"family": "all", "model": "m", "response_text": text})]);
+    let evaluate =
+        ["bank", "evaluate", "--corpus", "corpus.json", "--runs", "runs.jsonl", "--output-dir", "out"];
+    folder.run(&evaluate).exits(0);
+    assert_eq!(folder.json("out/evidence/all.json")["evidence"][0]["status"], "refuted");
+    folder.run(&["bank", "verify", "out"]).exits(0);
+
+    // Version 0.1 took the draft, and its evidence still verifies.
+    folder.write_lines(
+        "runs.jsonl",
+        &[json!({"family": "all", "model": "m", "response_text": "SELECT t.id FROM t"})],
+    );
+    folder.run(&evaluate).exits(0);
+    edit(&folder, "runs/m.jsonl", |run| run["response_text"] = text.into());
+    for (version, code) in [("0.2.0", 1), ("0.1.0", 0)] {
+        edit(&folder, "manifest.json", |manifest| manifest["engine"]["isitright"] = version.into());
+        edit(&folder, "evidence/all.json", |own| own["protocol"]["engine"]["isitright"] = version.into());
+        reseal(&folder);
+        folder.run(&["bank", "verify", "out"]).exits(code);
+    }
+}
+
 pub fn edit(folder: &Folder, path: &str, change: impl FnOnce(&mut Json)) {
     let path = format!("out/{path}");
     let mut document = folder.json(&path);

@@ -15,7 +15,7 @@ const SCHEMA: &str = "
 
 #[test]
 fn warnings_fire_where_they_are_due() {
-    let expected: [(&str, &[&str]); 24] = [
+    let expected: [(&str, &[&str]); 26] = [
         ("SELECT sum(kilos) FROM crate JOIN label ON crate_id = crate.id", &["fan_out"]),
         (
             "SELECT port FROM crate c, label l WHERE l.crate_id = c.id GROUP BY 1 HAVING avg(c.kilos) > 1",
@@ -48,6 +48,8 @@ fn warnings_fire_where_they_are_due() {
         ),
         ("SELECT id FROM crate WHERE port = 'oslo'", &["empty_result"]),
         ("SELECT a FROM unused", &[]),
+        ("SELECT (SELECT c.kilos - sum(cents) FROM label WHERE crate_id = c.id) FROM crate c", &[]),
+        ("SELECT (SELECT kilos - sum(cents) FROM label WHERE crate_id = c.id) FROM crate c", &[]),
         ("SELECT julianday('now') - julianday(packed) FROM crate", &["clock"]),
         ("SELECT id FROM recent", &["clock"]),
         ("SELECT 'now', date(packed) FROM crate", &[]),

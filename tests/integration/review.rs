@@ -58,6 +58,23 @@ fn a_sound_rewrite_passes_and_each_mistake_fails() {
 }
 
 #[test]
+fn a_query_that_moves_is_not_compared_with_the_one_in_its_place() {
+    let folder = repository(&[]);
+    folder.write("queries/moved.sql", LATE).write("queries/late.sql", "SELECT count(*) FROM task");
+    review(&folder, &[]).exits(0).says("Added: queries/late.sql");
+}
+
+#[test]
+fn a_comment_on_a_column_names_no_query() {
+    let (folder, remarked) = (repository(&[]), LATE.replace(" title", "\n-- name: as printed\ntitle"));
+    review(folder.write("queries/late.sql", &remarked), &[]).exits(0);
+    commit(&folder);
+    review(folder.write("queries/late.sql", remarked.replace('>', ">=")), &[])
+        .exits(3)
+        .says("1 counterexample");
+}
+
+#[test]
 fn named_queries_are_followed_through_renames_and_moves() {
     let (first, count) = (
         "SELECT min(id), max(due), min(title) FROM task WHERE due > 1 AND id > 0",

@@ -35,6 +35,11 @@ pub enum Ordering {
 }
 
 impl Ordering {
+    /// What a case says with `ordered`, if it says anything.
+    pub(crate) fn stated(ordered: Option<bool>) -> Option<Self> {
+        ordered.map(|ordered| if ordered { Self::Ordered } else { Self::Unordered })
+    }
+
     pub(crate) fn compares_order(self, [reference_is_sorted, candidate_is_sorted]: [bool; 2]) -> bool {
         match self {
             Self::Auto => reference_is_sorted || candidate_is_sorted,

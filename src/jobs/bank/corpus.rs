@@ -84,11 +84,7 @@ impl CorpusFile {
 
 impl Family {
     pub fn ordering(&self) -> Ordering {
-        match self.ordered {
-            Some(true) => Ordering::Ordered,
-            Some(false) => Ordering::Unordered,
-            None => Ordering::Reference,
-        }
+        Ordering::stated(self.ordered).unwrap_or(Ordering::Reference)
     }
 
     /// The kinds of clause in the reference, such as `outer_join_aggregate`.

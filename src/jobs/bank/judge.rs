@@ -39,7 +39,7 @@ impl<'a> Judge<'a> {
             model: run.model.clone(),
             model_digest: run.model_digest.clone(),
             status: EvidenceStatus::Error,
-            candidate_sql: run.candidate().map(str::to_owned),
+            candidate_sql: run.candidate(),
             reason: None,
             refuting_states: Vec::new(),
             tie_states: Vec::new(),

@@ -9,6 +9,11 @@ use crate::data::schema::{Link, Scope};
 use crate::data::state::{ColumnId, Row, State};
 use crate::data::value::Value;
 
+/// Enough for a first, a last and one between.
+const USUAL_ROWS: usize = 3;
+/// A column that is no key takes turns among so many, so that its values also turn up in other columns.
+const ORDINARY_VALUES: usize = 4;
+
 /// Most random rows have a parent, so that joins give rows.
 const PARENT_CHANCE: f64 = 0.9;
 
@@ -67,9 +72,9 @@ impl Profile {
             _ if !scope.tables[table].table.takes_rows() => 0,
             Self::Empty => 0,
             Self::NoRows if is_child(scope, table) => 0,
-            Self::Multiplicity | Self::Ties => 4,
-            Self::Random => random.random_range(usize::from(!is_child(scope, table))..=6),
-            _ => 3,
+            Self::Multiplicity | Self::Ties => USUAL_ROWS + 1,
+            Self::Random => random.random_range(usize::from(!is_child(scope, table))..=2 * USUAL_ROWS),
+            _ => USUAL_ROWS,
         }
     }
 
@@ -77,7 +82,8 @@ impl Profile {
         let (domain, is_unique) = (&guide.domains[id], guide.is_unique(id));
         let is_quantity = domain.meant.is_numeric() || domain.meant.is_dated();
         // Columns start at different values, so that one is not easily taken for another.
-        let ordinary = |nth: usize| domain.nth(if is_unique { nth } else { (nth + id.column) % 4 });
+        let ordinary =
+            |nth: usize| domain.nth(if is_unique { nth } else { (nth + id.column) % ORDINARY_VALUES });
         let special = match self {
             Self::Nullable if row > 0 => domain.admit(&Value::Null),
             Self::Random if !is_unique => Some(domain.pick(random)),

@@ -11,7 +11,7 @@ use serde_json::{Map, Value as Json};
 use super::corpus::{Corpus, listed};
 use crate::check::evidence::SCHEMA_VERSION;
 use crate::jobs::dataset::manifest::{self, Files, ModelId, file_stem};
-use crate::jobs::dataset::unfenced;
+use crate::jobs::dataset::{answer_in, unfenced};
 use crate::support::error::{Error, Result};
 use crate::support::text_file;
 
@@ -38,6 +38,9 @@ pub struct RunRecord {
     raw_response: Json,
     #[serde(flatten)]
     other: Map<String, Json>,
+    /// Whether its first fenced block is the answer, even in a thought. Evidence of version 0.1 was judged so.
+    #[serde(skip)]
+    pub ignores_tags: bool,
 }
 
 /// By model, then by family.
@@ -48,12 +51,16 @@ impl RunRecord {
         ModelId { model: self.model.clone(), model_digest: self.model_digest.clone() }
     }
 
-    pub fn candidate(&self) -> Option<&str> {
+    pub fn candidate(&self) -> Option<String> {
         let replies = REPLY_TEXTS.iter().filter_map(|place| self.raw_response.pointer(place)?.as_str());
         let mut texts =
             self.candidate_sql.iter().chain(&self.response_text).map(String::as_str).chain(replies);
         let text = texts.find(|text| !text.trim().is_empty())?;
-        Some(unfenced(text).unwrap_or(text).trim())
+        Some(if self.ignores_tags {
+            unfenced(text).unwrap_or(text).trim().to_owned()
+        } else {
+            answer_in(text)
+        })
     }
 }
 

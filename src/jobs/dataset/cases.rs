@@ -153,7 +153,7 @@ pub fn read_candidates(path: &Path, defaults: &Defaults) -> Result<(Vec<Candidat
         // A sample from which no query could be taken keeps its position.
         let listed: Vec<Option<String>> =
             serde_json::from_value(listed).map_err(|_| "candidates must be a list of queries")?;
-        let ordered = fields.get("ordered").and_then(Json::as_bool);
+        let ordered = Fields::of(fields.clone().into(), "").flag(&["ordered", "order_matters"])?;
         let given = CaseLine::around(
             case_id,
             Default::default(),
@@ -240,7 +240,7 @@ impl Reader<'_> {
         let origin = porting.origin(origin, options.engine, db_id.as_deref())?;
         let id = given.case_id.unwrap_or_else(|| format!("line-{line}"));
         let queries = [given.reference_sql, given.candidate_sql];
-        let own_files = [given.constraints, given.assertions].map(|path| Some(self.folder.join(path?)));
+        let own_files = [given.constraints, given.assertions].map(|path| Some(self.beside(&path?)));
         let rules = self.defaults.rules.rules(origin.known_as(db_id.as_deref()).as_deref(), &own_files)?;
         let case = Case { id, queries, question, db_id, rules, metadata, bank: None };
         Ok(Entry {
@@ -258,9 +258,8 @@ impl Reader<'_> {
         })
     }
 
-    /// With a folder before it, so that no case can name standard input.
     fn beside(&self, path: &str) -> PathBuf {
-        if self.folder.as_os_str().is_empty() { Path::new(".") } else { &self.folder }.join(path)
+        text_file::inside(&self.folder, path)
     }
 
     /// Puts the text of each file that a line points to in its place, and returns those files.

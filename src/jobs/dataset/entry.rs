@@ -117,8 +117,7 @@ impl Entry {
 
 impl Expectation {
     pub fn applied_to(&self, options: Options) -> Options {
-        let ordering =
-            self.ordered.map(|ordered| if ordered { Ordering::Ordered } else { Ordering::Unordered });
+        let ordering = Ordering::stated(self.ordered);
         let condition_cols = self.columns.first().copied().or(options.condition_cols);
         Options { ordering: ordering.or(options.ordering), condition_cols, ..options }
     }

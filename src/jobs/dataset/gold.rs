@@ -14,6 +14,7 @@ use super::rulebook::RuleFiles;
 use super::table::{Fields, Table, read_table};
 use crate::data::compare::ColumnSet;
 use crate::support::error::{Error, Result};
+use crate::support::text_file;
 
 /// Spider has a field `sql` too, with a parse tree, so `query` comes first.
 const QUERY_NAMES: [&str; 8] =
@@ -183,7 +184,8 @@ impl Question {
                 (fields.text(&["question", "utterance"])?, fields.text(&["evidence"])?);
             question.difficulty = fields.text(&["difficulty", "hardness"])?;
             let rule_files = [fields.text(&["constraints"])?, fields.text(&["assertions"])?];
-            question.rule_files = rule_files.map(|name| Some(file.with_file_name("").join(name?)));
+            question.rule_files =
+                rule_files.map(|name| Some(text_file::inside(&file.with_file_name(""), &name?)));
             let first;
             (first, question.expectation) = Expectation::of_benchmark(&fields)?;
             Ok(first)

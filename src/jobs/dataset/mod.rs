@@ -26,5 +26,5 @@ pub use json_lines::Parsed;
 pub use layout::{Layout, Reading};
 pub use origin::{Databases, Origin, Shelf, is_plain_name};
 pub use porting::Porting;
-pub use predictions::unfenced;
+pub use predictions::{answer_in, unfenced};
 pub use rulebook::{RULE_FILES, Rulebook};

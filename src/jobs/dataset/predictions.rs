@@ -54,26 +54,31 @@ pub fn unfenced(text: &str) -> Option<&str> {
     };
     let (at, _) = text.match_indices(FENCE).find(is_outside_quotes)?;
     let rest = text[at..].trim_start_matches('`');
-    let language = rest
-        .split(char::is_whitespace)
-        .next()
-        .filter(|word| word.to_lowercase().contains("sql") && word.chars().all(char::is_alphanumeric));
+    let language = rest.split(char::is_whitespace).next().filter(|word| completion::is_language(word));
     let inside = rest[language.map_or(0, str::len)..].split(FENCE).next().unwrap_or("").trim();
     Some(if inside.is_empty() { text[..at].trim() } else { inside })
 }
 
+/// The query in a text that is taken to be one: its final answer if it has tags, and else itself without a fence.
+pub fn answer_in(text: &str) -> String {
+    match completion::is_tagged(text) {
+        true => completion::sql_in(text).unwrap_or_default(),
+        false => unfenced(text).unwrap_or(text).trim().to_owned(),
+    }
+}
+
 impl Prediction {
+    fn number(&self) -> Option<usize> {
+        self.id.as_ref()?.parse().ok()
+    }
+
     fn new(place: String, text: &str) -> Self {
         let (text, db_id) = text
             .rsplit_once(BIRD_SEPARATOR)
             .map_or((text, None), |(sql, db_id)| (sql, Some(db_id.trim().to_owned())));
-        let inside = unfenced(text);
         Self {
-            sql: match completion::is_tagged(text) {
-                true => completion::sql_in(text).unwrap_or_default(),
-                false => inside.unwrap_or(text).trim().to_owned(),
-            },
-            had_fence: inside.is_some(),
+            sql: answer_in(text),
+            had_fence: unfenced(text).is_some(),
             is_missing: false,
             place,
             id: None,
@@ -115,9 +120,8 @@ fn from_keys(object: serde_json::Map<String, Json>, questions: &[Question]) -> P
         Ok(Prediction { id: Some(key), ..prediction })
     };
     let mut listed = object.into_iter().map(keyed).collect::<Parsed<Vec<_>>>()?;
-    let number = |prediction: &Prediction| prediction.id.as_ref()?.parse::<usize>().ok();
-    listed.sort_by_key(number);
-    if listed.iter().enumerate().all(|(at, prediction)| number(prediction) == Some(at)) {
+    listed.sort_by_key(Prediction::number);
+    if listed.iter().enumerate().all(|(at, prediction)| prediction.number() == Some(at)) {
         // Positions from 0 need no ids, unless the last ones are missing.
         let is_short = listed.len() < questions.len();
         for (at, prediction) in listed.iter_mut().enumerate() {
@@ -133,7 +137,8 @@ fn from_lines(lines: Vec<(usize, Parsed<String>)>, questions: &[Question]) -> Pa
         questions.iter().filter_map(|question| question.db_id.as_deref()).collect();
     let line = |(number, text): (usize, Parsed<String>)| {
         let text = text.map_err(|cause| format!("line {number}: {cause}"))?;
-        let (sql, rest) = text.split_once('\t').unwrap_or((&text, ""));
+        let text = if databases.contains(text.trim()) { &text } else { text.trim_start() };
+        let (sql, rest) = text.split_once('\t').unwrap_or((text, ""));
         // What follows a tab is ignored, but if it names a database, that shows whether the lines are in step.
         let db_id =
             rest.trim().rsplit('\t').next().filter(|last| databases.contains(last)).map(str::to_owned);
@@ -176,7 +181,22 @@ fn by_id(listed: &[Prediction], questions: &[Question], may_lack: bool) -> Parse
         .map_or(Ok(paired), |left| Err(format!("{}: no question is left for this id", left.place)))
 }
 
-fn lined_up(listed: Vec<Prediction>, questions: &[Question], may_lack: bool) -> Parsed<Vec<Prediction>> {
+/// Questions without ids are numbered from 0, and a file of predictions may count from 1.
+fn count_from_zero(listed: &mut [Prediction], questions: usize, may_lack: bool) -> Parsed<()> {
+    let numbers: Option<Vec<usize>> = listed.iter().map(Prediction::number).collect();
+    let Some(numbers) = numbers.filter(|own| !own.is_empty() && !own.contains(&0)) else { return Ok(()) };
+    if numbers.iter().max() == Some(&questions) {
+        listed.iter_mut().zip(numbers).for_each(|(own, number)| own.id = Some((number - 1).to_string()));
+    } else if may_lack && listed.len() < questions {
+        return Err("its ids may count from 0 or from 1, since the first or the last is missing; give the questions ids".to_owned());
+    }
+    Ok(())
+}
+
+fn lined_up(mut listed: Vec<Prediction>, questions: &[Question], may_lack: bool) -> Parsed<Vec<Prediction>> {
+    if !questions.iter().any(|question| question.has_own_id) {
+        count_from_zero(&mut listed, questions.len(), may_lack)?;
+    }
     let has_ids = listed.iter().any(|prediction| prediction.id.is_some());
     let listed = match has_ids.then(|| by_id(&listed, questions, may_lack)) {
         Some(Ok(paired)) => paired,
@@ -230,6 +250,7 @@ mod tests {
             "It's:\n```sqlite\nSELECT 1\n```\nDone.",
             "SELECT 1 ```",
             "```SQL SELECT 1",
+            "```postgres\nSELECT 1\n```",
         ] {
             assert_eq!(unfenced(text), Some("SELECT 1"), "{text}");
         }

@@ -1,12 +1,16 @@
 //! Copies of a query that settle, in opposite ways, what SQL leaves open or what a NULL would upset.
 
+use super::fan_out::name_of;
 use super::{Probe, WarningKind};
 use crate::data::schema::Storage;
 use crate::data::value::Value;
 use crate::engine;
 use crate::sql::dialect::Dialect;
 use crate::sql::query::Printer;
-use crate::sql::query::tree::{Binary, Core, Cte, Editor, Expr, Item, Join, Op, Query, Select, Sort, Source};
+use crate::sql::query::tree::{
+    Binary, Core, Cte, Editor, Expr, Item, Join, Name, Op, Query, Select, Sort, Source,
+};
+use crate::sql::tokens::{self, ROWID_NAMES};
 
 const ORDER_SENSITIVE: [&str; 16] = [
     "array_agg",
@@ -40,7 +44,11 @@ pub fn probes(source: &engine::Source, tree: &Query) -> Vec<Probe> {
     let [first, last] = [false, true].map(|descending| edited(tree, TieBreaker { source, descending }));
     // A server refuses a bare column, unless a key decides it.
     let settled = |extreme| {
-        if source.dialect() == Dialect::Sqlite { edited(&first, BareColumns(extreme)) } else { first.clone() }
+        if source.dialect() == Dialect::Sqlite {
+            edited(&first, BareColumns { source, extreme })
+        } else {
+            first.clone()
+        }
     };
     let [least, greatest] = ["min", "max"].map(settled);
     let [forwards, backwards] =
@@ -105,24 +113,40 @@ impl Editor for TieBreaker<'_> {
 }
 
 /// Takes the least or the greatest value of each bare column, either of which SQLite could pick.
-struct BareColumns(&'static str);
+struct BareColumns<'a> {
+    source: &'a engine::Source,
+    extreme: &'static str,
+}
 
-impl BareColumns {
-    fn settle(&self, expr: &mut Expr) {
+impl BareColumns<'_> {
+    /// An aggregate of only an outer query's columns would belong to that query.
+    fn may_be_own(&self, from: &[Join], name: &Name) -> bool {
+        let may_have = |join: &Join| match (&name.table, &join.source) {
+            (Some(table), _) => name_of(join).is_none_or(|own| own.eq_ignore_ascii_case(table)),
+            (None, Source::Table(table)) if let Some(Ok(table)) = self.source.table(table) => {
+                table.column_named(&name.column).is_some()
+                    || ROWID_NAMES.iter().any(|own| own.eq_ignore_ascii_case(&name.column))
+            }
+            (None, _) => true,
+        };
+        from.iter().any(may_have)
+    }
+
+    fn settle(&self, from: &[Join], expr: &mut Expr) {
         match expr {
             _ if expr.is_aggregate() || expr.is_window() || expr.subquery().is_some() => {}
             _ if expr.any(|part| part.is_aggregate() || part.is_window() || part.subquery().is_some()) => {
-                expr.children_mut().into_iter().for_each(|child| self.settle(child));
+                expr.children_mut().into_iter().for_each(|child| self.settle(from, child));
             }
-            _ if expr.any(|part| matches!(part, Expr::Name(_))) => {
-                *expr = Expr::call(self.0, vec![expr.clone()])
+            _ if expr.any(|part| matches!(part, Expr::Name(name) if self.may_be_own(from, name))) => {
+                *expr = Expr::call(self.extreme, vec![expr.clone()])
             }
             _ => {}
         }
     }
 }
 
-impl Editor for BareColumns {
+impl Editor for BareColumns<'_> {
     fn query(&mut self, query: &mut Query) {
         let (is_compound, has_limit) = (!query.rest.is_empty(), query.limit.is_some());
         for core in std::iter::once(&mut query.first).chain(query.rest.iter_mut().map(|(_, core)| core)) {
@@ -140,7 +164,7 @@ impl Editor for BareColumns {
                 select.group.iter().map(|key| select.result_named_by(key).unwrap_or(key).clone()).collect();
             for sort in query.order.iter_mut().filter(|_| has_limit && !is_compound) {
                 if select.result_named_by(&sort.key).is_none() && !keys.contains(&sort.key) {
-                    self.settle(&mut sort.key);
+                    self.settle(&select.from, &mut sort.key);
                 }
             }
             for item in &mut select.items {
@@ -149,7 +173,7 @@ impl Editor for BareColumns {
                     if let (Expr::Name(name), None) = (&*value, &alias) {
                         *alias = Some(name.column.clone());
                     }
-                    self.settle(value);
+                    self.settle(&select.from, value);
                 }
             }
         }
@@ -194,7 +218,7 @@ impl Editor for Scans<'_> {
         let (is_sqlite, numbered) =
             (self.source.dialect() == Dialect::Sqlite, |at: usize| Expr::integer(at as i64 + 1));
         let keys = match () {
-            _ if is_sqlite && !crate::sql::tokens::mentions(&table.sql, &["WITHOUT"]) => {
+            _ if is_sqlite && !tokens::mentions(&table.sql, &["WITHOUT"]) => {
                 vec![Expr::named(None, "_rowid_")]
             }
             _ if table.primary_key.is_empty() => (0..table.columns.len()).map(numbered).collect(),

@@ -19,7 +19,7 @@ struct Finder<'a> {
     probes: Vec<Probe>,
 }
 
-fn name_of(join: &Join) -> Option<&String> {
+pub fn name_of(join: &Join) -> Option<&String> {
     join.alias.as_ref().or(if let Source::Table(name) = &join.source { Some(name) } else { None })
 }
 

@@ -9,6 +9,8 @@ use crate::data::schema::names::{is_identifying, is_named_after, is_shared};
 use crate::data::value::Value;
 use crate::engine::{Category, Failure, Source};
 
+/// A key of two columns is looked for among this many of a table's first, since each pair costs a query.
+const KEY_PARTS: usize = 4;
 /// A first look at so many of a column's values spares most queries for a foreign key.
 const GLANCED_VALUES: usize = 20;
 /// An ordering is no rule unless the ranges would let one row in so many break it.
@@ -160,7 +162,7 @@ impl<'a> Relations<'a> {
         for [a, b] in table
             .supported(self.min_rows)
             .filter(is_part)
-            .take(4)
+            .take(KEY_PARTS)
             .collect_vec()
             .into_iter()
             .array_combinations()
@@ -203,11 +205,9 @@ impl<'a> Relations<'a> {
 
     fn references(&mut self, at: usize) -> Result<(), Failure> {
         // A parent too small for a rule of its own can still be pointed at.
-        let small = self
-            .tables
-            .iter()
-            .enumerate()
-            .filter(|(_, table)| table.rows < self.min_rows && table.sampled(0).all_unique());
+        let small = self.tables.iter().enumerate().filter(|(_, table)| {
+            !table.columns.is_empty() && table.rows < self.min_rows && table.sampled(0).all_unique()
+        });
         let parents =
             self.keys.iter().copied().chain(small.map(|(table, _)| (table, 0))).unique().collect_vec();
         for (column, parent) in iproduct!(self.tables[at].supported(self.min_rows), parents) {
@@ -248,6 +248,7 @@ impl<'a> Relations<'a> {
                 continue;
             }
             let commonest = rows.iter().map(|[_, to]| to).counts().into_values().max().unwrap_or(0);
+            // A repeat tests the rule only as far as it could have had another value, which for two even values is half.
             let tests = (rows.len() - decided.len()) * (rows.len() - commonest) / rows.len().max(1);
             if 2 * tests >= self.min_rows && rows.len() - decided.len() >= self.min_rows {
                 let ([table, from], [_, to]) = (self.written((at, a)), self.written((at, b)));

@@ -26,16 +26,28 @@ fn likeness(old: &Query, new: &Query) -> f64 {
 impl Pairing {
     /// `files` has the old and the new queries of each changed file.
     pub fn of(files: Vec<[Vec<Query>; 2]>) -> Self {
-        let same_words = |old: &Query, new: &Query| (old.words == new.words).then_some(1.0);
+        let same = |old: &Query, new: &Query| (old.name == new.name && old.words == new.words).then_some(1.0);
+        let mut files = files
+            .into_iter()
+            .map(|[removed, added]| Self { removed, added, changed: Vec::new() })
+            .collect_vec();
+        files.iter_mut().for_each(|own| own.pair(same));
+        // One that has moved as it is must not be taken for the old form of whatever came in its place.
+        let text = |own: &Query| (own.name.clone(), own.words.clone());
+        let gone: HashSet<_> = files.iter().flat_map(|own| &own.removed).map(text).collect();
+        let moved: HashSet<_> =
+            files.iter().flat_map(|own| &own.added).map(text).filter(|own| gone.contains(own)).collect();
+        let has_stayed = |own: &Query| !moved.contains(&text(own));
         let mut whole = Self::default();
-        for [removed, added] in files {
-            let mut own = Self { removed, added, changed: Vec::new() };
-            own.pair(|old, new| same_words(old, new).filter(|_| old.name == new.name));
-            own.pair(|old, new| (old.name == new.name).then(|| likeness(old, new)));
+        for mut own in files {
+            own.pair(|old, new| {
+                (old.name == new.name && has_stayed(old) && has_stayed(new)).then(|| likeness(old, new))
+            });
             whole.changed.append(&mut own.changed);
             whole.removed.append(&mut own.removed);
             whole.added.append(&mut own.added);
         }
+        whole.pair(same);
         // What is left may have moved to another file, or have a new name.
         let is_namesake = |old: &Query, new: &Query| {
             old.name == new.name && (old.name.is_some() || old.file.file_name() == new.file.file_name())

@@ -6,7 +6,9 @@ use itertools::Itertools;
 
 use crate::check::scripts;
 use crate::sql::dialect::Dialect;
-use crate::sql::{statements, tokens};
+use crate::sql::statements;
+use crate::sql::tokens::{self, QUERY_STARTS, Token};
+use crate::sql::writes::VERBS;
 
 const ACCEPTANCE: &str = "isitright: accept";
 /// The first words of statements that have no results to compare.
@@ -28,6 +30,9 @@ pub struct Query {
     /// The comments which say that its results are meant to change.
     pub acceptances: Vec<String>,
 }
+
+/// Where a part of a file starts, and its name.
+type Start<'s> = (usize, Option<&'s str>);
 
 /// What a line says, if it starts as a comment.
 fn comment(line: &str) -> Option<&str> {
@@ -94,30 +99,34 @@ fn view(dialect: Dialect, file: &Path, script: &str, passage: &str, sql: &str) -
     })
 }
 
-pub fn in_file(dialect: Dialect, file: &Path, script: &str) -> Vec<Query> {
+pub fn in_file<'s>(dialect: Dialect, file: &Path, script: &'s str) -> Vec<Query> {
     let query = |(passage, sql): (&str, &str)| {
         view(dialect, file, script, passage, sql).or_else(|| {
             dialect.scan(sql).next().filter(|first| !first.is_any(&NO_QUERIES))?;
             Some(Query::new(dialect, file, script, passage, sql))
         })
     };
-    // A name starts a query even if the one before has no semicolon.
     let lines = script.lines().collect_vec();
     // The comments right above a name go with it.
     let is_remark = |line: &&&str| comment(line).is_some() && name_in(line).is_none();
     let start =
         |at: usize| offset(script, lines[at - lines[..at].iter().rev().take_while(is_remark).count()]);
-    let starts = lines.iter().positions(|line| name_in(line).is_some()).map(start);
-    let parts = [0]
-        .into_iter()
-        .chain(starts)
-        .chain([script.len()])
-        .tuple_windows()
-        .map(|(start, end)| &script[start..end]);
-    let of_part = |part: &str| {
-        let name = part.lines().find_map(name_in);
+    let all = dialect.tokenize(script);
+    // A name starts a query even if the one before has no semicolon, but a comment on a column can look like one.
+    let is_between = |line: &str| {
+        let (before, after) = all.split_at(all.partition_point(|own| own.start < offset(script, line)));
+        let opens = |own: &Token<'_>| {
+            !own.is("(") && (own.is_any(&QUERY_STARTS) || own.is_any(&VERBS) || own.is_any(&NO_QUERIES))
+        };
+        before.last().is_none_or(|own| own.is(";")) || after.first().is_none_or(opens)
+    };
+    let named =
+        |(at, line): (usize, &&'s str)| Some((start(at), Some(name_in(line).filter(|_| is_between(line))?)));
+    let starts = [(0, None)].into_iter().chain(lines.iter().enumerate().filter_map(named));
+    let parts = starts.chain([(script.len(), None)]).tuple_windows();
+    let of_part = |((start, name), (end, _)): (Start<'_>, Start<'_>)| {
         let named = |own: Query| Query { name: name.map(str::to_owned).or(own.name), ..own };
-        passages(dialect, part).into_iter().filter_map(query).map(named).collect_vec()
+        passages(dialect, &script[start..end]).into_iter().filter_map(query).map(named).collect_vec()
     };
     parts.flat_map(of_part).collect()
 }

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value as Json;
 
 const LONGEST_ANSWER: u64 = 16 << 20;
+/// How much of the end of its error output is read for its last line.
+const COMPLAINT_BYTES: u64 = 4096;
 const QUOTED_CHARACTERS: usize = 200;
 /// How long a process that has been told to end, or has closed its output, gets to do so.
 const GRACE: Duration = Duration::from_millis(500);
@@ -97,7 +99,7 @@ impl Process {
         let length = self.complaints.metadata().map_or(0, |file| file.len());
         let _ = self
             .complaints
-            .seek(SeekFrom::Start(length.saturating_sub(4096)))
+            .seek(SeekFrom::Start(length.saturating_sub(COMPLAINT_BYTES)))
             .and_then(|_| self.complaints.read_to_end(&mut tail));
         let last_words = quoted(tail.trim_ascii().rsplit(|&byte| byte == b'\n').next().unwrap_or_default());
         match status {

@@ -107,6 +107,8 @@ impl Run {
         for Entry { case, options, system, origin, .. } in entries {
             add(&serde_json::to_string(&(options, system))
                 .map_err(|error| Error::Internal(error.to_string()))?);
+            // The same files give other queries if they are read in another format.
+            case.queries.iter().for_each(|sql| add(sql));
             if let Origin::Port(port) = origin {
                 add(&format!("{:?} {:?}", port.engine, port.settings));
             }

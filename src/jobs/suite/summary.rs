@@ -197,6 +197,7 @@ impl Level {
             spider: Funnel::of(scored, Score::Spider),
             spider_keep_distinct: Funnel::of(scored, Score::SpiderKeepDistinct),
             bird: Funnel::of(scored, Score::Bird),
+            // Adding zero turns the -0.0 of an empty sum into 0.0.
             bird_soft_f1: soft_f1 / scored.len().max(1) as f64 + 0.0,
         }
     }

@@ -12,7 +12,7 @@ use crate::data::schema::Table;
 
 type Tokens<'t> = &'t [Token<'t>];
 
-const VERBS: [&str; 4] = ["INSERT", "REPLACE", "UPDATE", "DELETE"];
+pub const VERBS: [&str; 4] = ["INSERT", "REPLACE", "UPDATE", "DELETE"];
 /// What may follow the name of a table, other than an alias.
 const NO_ALIASES: [&str; 17] = [
     "ON",

@@ -88,7 +88,8 @@ impl Verification {
                     format!("{path} has a run without a model_digest, be it null"),
                 );
             }
-            for run in self.readable(files.lines::<RunRecord>(path)).unwrap_or_default() {
+            for mut run in self.readable(files.lines::<RunRecord>(path)).unwrap_or_default() {
+                run.ignores_tags = manifest.engine.isitright.starts_with("0.1.");
                 let place = format!("{path} has a run for {}", run.family);
                 if !corpus.families().any(|(_, family)| family.id == run.family) {
                     self.breaks(IntegrityRule::Coverage, format!("{place}, which is not in the corpus"));
