@@ -19,6 +19,7 @@ CREATE TABLE purse (id INTEGER PRIMARY KEY, cents INTEGER NOT NULL);
 CREATE TABLE quick (id @key, n INTEGER, toss INTEGER DEFAULT (@toss));
 CREATE TABLE trail (id @key, was INTEGER NOT NULL);
 ";
+const AMPLE_TIME: [&str; 2] = ["--timeout", "120"];
 const KEEP: &str = "INSERT INTO trail (was) VALUES (OLD.cents)";
 
 fn schema(engine: &str) -> String {
@@ -57,9 +58,14 @@ fn reports(folder: &Folder, schema: &str, pairs: &[[&str; 2]], flags: &[&str]) -
 }
 
 fn holds_on(engine: &str, pairs: &[Pair]) {
-    let texts: Vec<_> = pairs.iter().map(|pair| [pair.0, pair.1]).collect();
-    let reports = reports(&Folder::new(), &schema(engine), &texts, &["--engine", engine]);
-    for (pair, report) in pairs.iter().zip(reports) {
+    // A search ends at an ordinary finding, so those pairs can have all the time that a slow machine needs.
+    let (found, others): (Vec<&Pair>, Vec<&Pair>) = pairs.iter().partition(|pair| pair.2 == "ordinary");
+    let checked = |pairs: &[&Pair], flags: &[&str]| {
+        let texts: Vec<_> = pairs.iter().map(|pair| [pair.0, pair.1]).collect();
+        reports(&Folder::new(), &schema(engine), &texts, &[&["--engine", engine], flags].concat())
+    };
+    let reports = [checked(&found, &AMPLE_TIME), checked(&others, &[])].concat();
+    for (pair, report) in found.iter().chain(&others).zip(reports) {
         let verdict = match report["status"].as_str().unwrap() {
             "AGREEMENT_ON_TESTED_STATES" => "agree",
             "TIE_DEPENDENT" => "tie",

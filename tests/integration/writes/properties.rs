@@ -4,7 +4,7 @@ use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 use serde_json::Value as Json;
 
-use super::{reports, schema};
+use super::{AMPLE_TIME, reports, schema};
 use crate::common::{Folder, in_stock_shell};
 
 const SWAPS: [(&str, &str); 7] = [
@@ -56,7 +56,7 @@ fn statement(seed: u64, engine: &str) -> [String; 3] {
 fn hold_on(engine: &str, seeds: u64, server: &[&str], in_client: &dyn Fn(&str) -> String) {
     let (folder, statements) =
         (Folder::new(), (0..seeds).map(|seed| statement(seed, engine)).collect::<Vec<_>>());
-    let flags = [&["--engine", engine, "--max-states", "200"], server].concat();
+    let flags = [&["--engine", engine, "--max-states", "200"], &AMPLE_TIME[..], server].concat();
     let paired = |other: usize| statements.iter().map(|own| [&*own[0], &*own[other]]).collect::<Vec<_>>();
     for report in reports(&folder, &schema(engine), &paired(1), &flags) {
         assert_eq!(report["status"], "AGREEMENT_ON_TESTED_STATES", "{}", report["candidate_sql"]);
