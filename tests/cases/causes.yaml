@@ -83,6 +83,7 @@
   cause: integer_division
   clause: select
 - name: a-shared-division-is-not-the-cause
+  engines: [sqlite, postgres]
   schema: *nut
   reference: SELECT size FROM nut WHERE size / 100 = 0 AND size + 1 = 8
   candidate: SELECT size FROM nut WHERE size / 100 = 0 AND size + 1 = 9
