@@ -14,7 +14,7 @@ pub fn as_queries<'c>(source: &Source, case: &'c Case, options: &Options) -> Res
     if let [Some(reference), Some(candidate)] =
         [0, 1].map(|side| statements::view(dialects[side], &case.queries[side]))
     {
-        let queries = [reference, candidate].map(|view| view.as_query());
+        let queries = [reference, candidate].map(|view| view.as_query(options.column_names));
         case.to_mut().queries = queries;
     }
     for (side, dialect) in dialects.into_iter().enumerate() {

@@ -3,6 +3,7 @@
 use jiff::civil::{Date, DateTime, Time};
 use jiff::{Span, Unit};
 
+pub const DATE_LENGTH: usize = "2000-01-01".len();
 /// SQLite's functions that read a date.
 pub const DATE_FUNCTIONS: [&str; 7] =
     ["date", "datetime", "time", "julianday", "strftime", "unixepoch", "timediff"];

@@ -6,7 +6,7 @@ use crate::data::calendar;
 use crate::data::timestamp::Timestamp;
 use crate::data::value::{INTEGER_BOUND, Value};
 
-const SECONDS_A_DAY: f64 = 86_400.0;
+pub const SECONDS_A_DAY: f64 = 86_400.0;
 
 /// Where a value lies: a number as itself, a date in days, a time of day in seconds.
 pub fn position(value: &Value) -> Option<f64> {

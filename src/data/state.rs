@@ -1,7 +1,7 @@
 //! What goes into a query and what comes out: the rows of a small database, and a result.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use smallvec::SmallVec;
 
 use crate::data::value::Value;
@@ -116,7 +116,7 @@ impl Output {
 }
 
 /// The rows of one table, with the names of their columns.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TableRows {
     /// The table's name, as the schema spells it.
@@ -125,6 +125,28 @@ pub struct TableRows {
     pub columns: Vec<String>,
     /// The rows.
     pub rows: Vec<Vec<Value>>,
+}
+
+/// For rows that are read from a file. An `Output` of any others would have its values in the wrong places.
+pub fn require_whole_rows<E: de::Error>(of: &str, columns: &[String], rows: &[Row]) -> Result<(), E> {
+    match rows.iter().position(|row| row.len() != columns.len()) {
+        Some(at) => Err(E::custom(format!("row {} of {of} does not have one value for each column", at + 1))),
+        None => Ok(()),
+    }
+}
+
+impl<'de> Deserialize<'de> for TableRows {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "a table with a name, columns and rows")]
+        struct Unchecked {
+            name: String,
+            columns: Vec<String>,
+            rows: Vec<Row>,
+        }
+        let Unchecked { name, columns, rows } = Unchecked::deserialize(deserializer)?;
+        require_whole_rows(&name, &columns, &rows).map(|()| Self { name, columns, rows })
+    }
 }
 
 impl TableRows {

@@ -86,7 +86,15 @@ pub trait Engine: Catalog + Send {
     }
 
     /// Gives its rows their share of these limits. Returns them with the time that its size calls for.
-    fn allow(&self, limits: Limits) -> error::Result<Limits>;
+    fn allow(&self, limits: Limits) -> error::Result<Limits> {
+        let limits = limits.with_time_for(self.supplied_bytes());
+        self.start_afresh(limits.for_supplied_rows(self.supplied_bytes())).map_err(error::Error::internal)?;
+        Ok(limits)
+    }
+    /// About how much room its rows take.
+    fn supplied_bytes(&self) -> usize;
+    /// Sets the limits of the next check, and forgets the statements of the last.
+    fn start_afresh(&self, limits: Limits) -> Result<(), Failure>;
     fn limits(&self) -> Limits;
     fn set_limits(&self, limits: Limits) -> Result<(), Failure>;
     fn steps_spent(&self) -> u64;

@@ -24,5 +24,5 @@ pub fn named_queries(script: &str, kind: EngineKind) -> [Vec<(usize, String)>; 2
     let (dialect, file) = (kind.dialect(), Path::new("queries.sql"));
     let views = queries::views_after(dialect, &[(file.to_owned(), script.to_owned())]);
     [queries::in_file(dialect, file, script), views]
-        .map(|all| all.into_iter().map(|own| (own.line, own.sql)).collect())
+        .map(|all| all.into_iter().map(|own| (own.line, own.sql(false).to_owned())).collect())
 }

@@ -60,7 +60,7 @@ fn line(entry: &impl serde::Serialize) -> Result<Vec<u8>> {
         .map_err(|error| Error::Internal(error.to_string()))
 }
 
-/// Hands over each case and its place, up to the first line that is not whole. Returns the run, and the length of those lines.
+/// Hands over each case and its place, up to the first line that is torn or damaged. Returns the run, and the length of those lines.
 fn read(
     path: &Path,
     file: impl Read,
@@ -75,7 +75,11 @@ fn read(
                 Err(_) => break,
             },
             Some((_, length)) => {
-                let Ok((mut case, fixture)) = serde_json::from_slice::<(SuiteCase, _)>(&line) else { break };
+                let entry = serde_json::from_slice::<(SuiteCase, _)>(&line).ok();
+                let Some((mut case, fixture)) = entry.filter(|(case, _)| case.misplaced_fixture().is_none())
+                else {
+                    break;
+                };
                 let place = *length..*length + line.len() as u64;
                 (case.report.fixture_sql, *length) = (fixture, place.end);
                 visit(case, place)?;
@@ -104,8 +108,10 @@ impl Journal {
         }
         let (mut cases, mut lines, mut outlined) = (Vec::new(), HashSet::new(), Outlined::default());
         let keep = |mut case: SuiteCase, place| {
-            outlined.lighten(&mut case, place);
-            cases.extend(lines.insert(case.line).then_some(case));
+            if lines.insert(case.line) {
+                outlined.lighten(&mut case, place);
+                cases.push(case);
+            }
             Ok(())
         };
         let earlier = match if resumes { read(&path, &file, keep)? } else { None } {
@@ -172,7 +178,14 @@ impl Journal {
     }
 
     pub(super) fn each_case(&self, mut visit: impl FnMut(SuiteCase) -> Result<()>) -> Result<()> {
-        read(&self.path, Reading { journal: self, position: 0 }, |case, _| visit(case)).map(drop)
+        let found = read(&self.path, Reading { journal: self, position: 0 }, |case, _| visit(case))?;
+        let length = self.locked().0.metadata().map_err(Error::reading(&self.path))?.len();
+        match found.is_some_and(|(_, sound)| sound == length) {
+            true => Ok(()),
+            false => {
+                Err(Error::input(self.path.display(), "it was damaged during the run; go on with --resume"))
+            }
+        }
     }
 
     /// For when the whole report has been written.

@@ -81,8 +81,8 @@ pub fn case(report: &CaseReport) -> String {
     }
     blocks.extend(list("Notes", notes::of_case(report)));
     blocks.extend(list("Warnings", report.warnings.clone()));
-    blocks.push(format!(
-        "Seed {}, {}{}, clock frozen at {}.\n",
+    let setting = format!(
+        "Seed {}, {}{}, clock frozen at {}.",
         report.search.seed,
         report.engine.as_ref().map_or_else(
             || format!("SQLite {}", report.sqlite_version),
@@ -94,7 +94,8 @@ pub fn case(report: &CaseReport) -> String {
             .map(|own| format!(" against {} {}", own.name.title(), own.version))
             .join(""),
         report.now
-    ));
+    );
+    blocks.push(escaped(&setting) + "\n");
     blocks.join("\n")
 }
 

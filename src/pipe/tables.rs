@@ -3,9 +3,8 @@
 use super::portability::Type;
 use crate::data::schema::Storage;
 use crate::engine::Source;
-use crate::sql::tokens::quote;
+use crate::sql::tokens::{JSON_WALKERS, quote};
 
-const JSON_WALKERS: [&str; 4] = ["json_each", "json_tree", "jsonb_each", "jsonb_tree"];
 const JSON_COLUMNS: [&str; 8] = ["key", "value", "type", "atom", "id", "parent", "fullkey", "path"];
 
 pub type Columns = Vec<(String, Type)>;

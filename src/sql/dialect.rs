@@ -136,10 +136,7 @@ impl Dialect {
 
     /// Whether any of the queries, or a view or a generated column that they may use, has one of `words`.
     pub fn any_mentions(self, scope: &Scope, queries: &[&str], words: &[&str]) -> bool {
-        let columns = scope.tables.iter().flat_map(|scoped| &scoped.table.columns);
-        let generated = columns.filter_map(|column| column.generated.as_deref());
-        let views = scope.views.iter().map(|view| view.sql.as_str());
-        views.chain(generated).chain(queries.iter().copied()).any(|sql| self.mentions(sql, words))
+        scope.formulas().chain(queries.iter().copied()).any(|sql| self.mentions(sql, words))
     }
 
     /// Whether the queries may sort a value in a way of its own, which a function of that value would lose.

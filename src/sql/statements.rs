@@ -25,13 +25,13 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    /// A query that returns what the view does, under the same names.
-    pub fn as_query(&self) -> String {
+    /// A query that returns what the view does. Keeping the names that it lists hides its order of rows.
+    pub fn as_query(&self, keeps_names: bool) -> String {
         match self.columns {
-            "" => self.query.to_owned(),
-            names => {
+            names if keeps_names && !names.is_empty() => {
                 format!("WITH isitright_view ({names}) AS ({}) SELECT * FROM isitright_view", self.query)
             }
+            _ => self.query.to_owned(),
         }
     }
 }

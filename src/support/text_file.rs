@@ -1,7 +1,7 @@
 //! Text files as editors and shells save them: UTF-8, or UTF-16 with its byte-order mark.
 
 use std::io::{BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -28,6 +28,16 @@ pub fn is_standard_input(path: &Path) -> bool {
 /// The path of a file that another names. It has a folder before it, so that it is never standard input.
 pub fn inside(folder: &Path, path: &str) -> PathBuf {
     if folder.as_os_str().is_empty() { Path::new(".") } else { folder }.join(path)
+}
+
+/// The path of a file that an untrusted `report` names, unless it leads out of the report's folder.
+pub fn beside(report: &Path, named: &str) -> Option<PathBuf> {
+    let goes_down = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    let (folder, path) = (report.with_file_name("."), report.with_file_name("").join(named));
+    // A link could lead out too.
+    let real = folder.canonicalize().ok().zip(path.canonicalize().ok());
+    let stays = real.is_none_or(|(folder, real)| real.starts_with(folder));
+    (stays && Path::new(named).components().all(goes_down)).then_some(path)
 }
 
 /// What a message calls a file.

@@ -673,3 +673,75 @@
   candidate: |-
     SELECT id FROM quilt WHERE squares >= :least
   status: COUNTEREXAMPLE_FOUND
+- name: noise-in-a-sum-reorders-supplied-rows
+  schema: |-
+    CREATE TABLE t (id INTEGER PRIMARY KEY, a DOUBLE PRECISION NOT NULL CHECK (a BETWEEN 0 AND 1),
+      b DOUBLE PRECISION NOT NULL CHECK (b BETWEEN 0 AND 1), c DOUBLE PRECISION NOT NULL CHECK (c BETWEEN 0 AND 1));
+    INSERT INTO t VALUES (1, 0.1, 0.2, 0.3), (2, 0.3, 0.2, 0.1);
+  reference: SELECT id FROM t ORDER BY a + b + c
+  candidate: SELECT id FROM t ORDER BY a + (b + c)
+  status: AGREEMENT_ON_TESTED_STATES
+- name: noise-in-a-sum-beside-a-collation
+  engines: [sqlite]
+  schema: |-
+    CREATE TABLE t (name TEXT COLLATE NOCASE, a REAL CHECK (a IN (0.1, 0.3)), b REAL CHECK (b = 0.2), c REAL CHECK (c IN (0.1, 0.3)))
+  reference: SELECT name FROM t ORDER BY a + b + c
+  candidate: SELECT name FROM t ORDER BY a + (b + c)
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-view-that-lists-its-columns-keeps-its-order
+  engines: [sqlite]
+  schema: CREATE TABLE t (a INTEGER NOT NULL)
+  reference: CREATE VIEW v (x) AS SELECT a FROM t ORDER BY a
+  candidate: CREATE VIEW v (x) AS SELECT a FROM t ORDER BY a DESC
+- name: repeats-among-the-columns-that-count
+  engines: [sqlite]
+  schema: CREATE TABLE t (a INTEGER, b TEXT)
+  reference: SELECT a, b FROM t
+  candidate: SELECT a FROM t
+  options: {compare: bird, condition_cols: [0]}
+  status: AGREEMENT_ON_TESTED_STATES
+- name: digits-of-a-real-from-a-view
+  engines: [sqlite]
+  schema: CREATE TABLE t (a INTEGER NOT NULL CHECK (a BETWEEN 2 AND 9)); CREATE VIEW v AS SELECT a * 0.1 AS p FROM t
+  reference: SELECT p || '' FROM v
+  candidate: SELECT '0.' || a FROM t
+  status: AGREEMENT_ON_TESTED_STATES
+- name: digits-of-a-logarithm
+  engines: [sqlite]
+  schema: CREATE TABLE t (a INTEGER NOT NULL CHECK (a BETWEEN 2 AND 9))
+  reference: SELECT ln(a) || '' FROM t
+  candidate: SELECT printf('%.15g', ln(a)) FROM t
+  status: INCONCLUSIVE
+  says: the version of SQLite
+- name: a-trigger-that-walks-a-document
+  engines: [sqlite]
+  schema: |-
+    CREATE TABLE post (id INTEGER PRIMARY KEY, tags TEXT NOT NULL CHECK (tags IN ('["a"]', '["a","b"]')), n INT NOT NULL DEFAULT 0);
+    CREATE TRIGGER counted AFTER INSERT ON post BEGIN
+      UPDATE post SET n = (SELECT count(*) FROM post p, json_each(p.tags) WHERE p.id = NEW.id) WHERE id = NEW.id;
+    END
+  reference: SELECT n FROM post
+  candidate: SELECT json_array_length(tags) FROM post
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-slash-on-its-own-line
+  engines: [sqlite]
+  schema: |-
+    CREATE TABLE t (a INTEGER NOT NULL);
+    CREATE VIEW v AS SELECT a
+    /
+    2 AS half FROM t
+  reference: SELECT half FROM v
+  candidate: SELECT a FROM t
+- name: the-last-value-is-any-peers
+  schema: |-
+    CREATE TABLE t (k INTEGER, s VARCHAR(9), c VARCHAR(9));
+    INSERT INTO t VALUES (1, 'a', 'a'), (1, 'a', 'b'), (2, 'A1', 'b'), (1, 'a', 'b'), (1, 'A1', 'a'), (1, 'A1', 'a');
+  reference: SELECT s, last_value(n) OVER (ORDER BY c DESC) FROM (SELECT count(*) AS n, s, c FROM t GROUP BY s, k, c) r
+  candidate: SELECT s, last_value(n) OVER (ORDER BY c DESC) FROM (SELECT count(*) AS n, s, c FROM t GROUP BY k, s, c) r
+  engines: [sqlite]
+  status: TIE_DEPENDENT
+- name: the-last-value-stops-at-the-peers
+  schema: CREATE TABLE t (id INTEGER PRIMARY KEY, k INTEGER NOT NULL, a INTEGER NOT NULL)
+  reference: SELECT id, last_value(a) OVER (PARTITION BY k ORDER BY id DESC) FROM t
+  candidate: SELECT id, first_value(a) OVER (PARTITION BY k ORDER BY id) FROM t
+  rows: 2

@@ -107,6 +107,17 @@ fn a_json_array_is_a_cases_file() {
 }
 
 #[test]
+fn shards_in_which_no_gold_runs_merge_to_bad_input() {
+    let folder = club();
+    folder.write("g.txt", "SELECT a FROM gone\tclub\n".repeat(3));
+    for part in ["1", "2"] {
+        audit(&folder, "g.txt", "answers.txt", &["--shard", &format!("{part}/2"), "--output-dir", part])
+            .exits(0);
+    }
+    folder.run(&["merge", "1", "2"]).exits(2).says("none of its queries can be run");
+}
+
+#[test]
 fn any_of_defogs_choices_is_right() {
     let gold = json!("SELECT {id, name}, count(*) FROM member GROUP BY {};SELECT max(age) FROM member;");
     let answers =

@@ -145,7 +145,7 @@ fn regexp_and_series_give_what_the_stock_shell_gives() {
 
 #[test]
 fn a_pattern_that_the_shell_reads_otherwise_is_refused() {
-    for pattern in ["^a|b", "[a-]"] {
+    for pattern in ["^a|b", "[a-]", "a*?b"] {
         let report =
             checked("CREATE TABLE t (s TEXT)", [&format!("SELECT 'xb' REGEXP '{pattern}'"), "SELECT 2"], &[]);
         assert_eq!(report["status"], "QUERY_ERROR");

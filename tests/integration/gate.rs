@@ -68,6 +68,17 @@ fn one_input_may_be_standard_input() {
 }
 
 #[test]
+fn a_file_that_a_case_names_is_never_standard_input() {
+    let folder = Folder::new();
+    let case =
+        json!({"schema": TABLE, "reference_sql": PAIR[1], "candidate_sql": PAIR[3], "assertions": "-"});
+    folder.write("-", "SELECT 1 FROM t WHERE a < 0").write_lines("c.jsonl", &[case]);
+    let mut command = folder.command(env!("CARGO_BIN_EXE_isitright"));
+    let report = Run::of(command.args(["suite", "--json", "--cases", "c.jsonl"]), "").exits(0).json();
+    assert_eq!(report["cases"][0]["validity"], "DOMAIN_VALIDATED");
+}
+
+#[test]
 fn a_case_points_to_files_and_the_summary_names_what_was_not_checked() {
     let folder = Folder::new();
     folder.write("app/db/1.sql", TABLE).write("app/old.sql", PAIR[1]).write("app/new.sql", PAIR[3]);

@@ -317,3 +317,24 @@ fn many_slow_calls_in_one_row_answer_the_time_limit() {
     let report = run(&folder, &[&["check", "--schema", "s.sql"], &flags[..]].concat()).json();
     assert!(report["warnings"].to_string().contains("--timeout"), "{}", report["headline"]);
 }
+
+#[test]
+fn nesting_does_not_multiply_the_searchs_own_work() {
+    let nested = |depth: usize, inner: &str, around: &str| {
+        (0..depth).fold(inner.to_owned(), |inner, _| around.replace('_', &inner))
+    };
+    let conditions = [
+        format!("s ->> '${}' = 1", "[0]".repeat(40)),
+        nested(8, "s", "_ -> '$[0][0][0][0][0][0]'") + " = '1'",
+        nested(12, "s", "replace(_, '          ', ' ')") + " = 'a b'",
+        nested(30, "a", "CASE WHEN _ BETWEEN 1 AND 2 THEN 1 ELSE 0 END") + " = 1",
+    ];
+    let folder = Folder::new();
+    folder.write("s.sql", "CREATE TABLE t (a INTEGER, s TEXT)");
+    for condition in conditions {
+        let reference = format!("SELECT a FROM t WHERE {condition}");
+        let flags = ["--reference-sql", &reference, "--candidate-sql", "SELECT a FROM t", "--json"];
+        let report = run(&folder, &[&["check", "--schema", "s.sql"], &flags[..]].concat()).json();
+        assert_eq!(report["status"], "COUNTEREXAMPLE_FOUND", "{condition}");
+    }
+}

@@ -86,5 +86,6 @@ fn one_query_and_its_exit_codes() {
     lint(&["--query", "q.sql"]).exits(0).says("reads the clock");
     lint(&["--query", "q.sql", "--fail-on", "any-problem"]).exits(3);
     lint(&["--sql", "SELECT 1", "--fail-on", "any-problem"]).exits(0).says("Warnings on 0 of 1");
+    lint(&["--query", "q.sql", "--fail-on", "domain-counterexample"]).exits(0).says("can never fire");
     lint(&["--sql", "SELECT gone FROM crate"]).exits(2).says("no such column");
 }

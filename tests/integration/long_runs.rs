@@ -101,6 +101,61 @@ fn a_killed_run_resumes_to_the_same_files_unless_its_inputs_changed() {
 }
 
 #[test]
+fn an_edited_journal_writes_nothing_outside_its_folder() {
+    let folder = with_cases();
+    let mut child = under_way(&folder);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let journal = folder.read("out/journal.jsonl");
+    assert!(journal.contains(r#""fixture":"cases/"#));
+    folder.write("out/journal.jsonl", journal.replace(r#""fixture":"cases/"#, r#""fixture":"../other/"#));
+    suite(&folder, "out", &["--resume"]).exits(2).says("60 counterexamples in 120 cases");
+    assert!(!folder.path("other").exists());
+}
+
+#[test]
+fn a_case_is_nested_only_as_deep_as_its_report_can_be_read() {
+    let folder = with_cases();
+    let case = |levels: usize| {
+        let nest = (1..levels).fold(json!(0), |inner, _| json!([inner]));
+        json!({"reference_sql": "SELECT a FROM t", "candidate_sql": "SELECT 1 FROM t", "nest": nest})
+    };
+    folder.write_lines("c.jsonl", &[case(124), case(125), case(2)]);
+    suite(&folder, "out", &[]).exits(2).says("nested more than 124").says("2 counterexamples");
+    folder.run(&["merge", "out", "--output-dir", "again"]).exits(2).says("2 counterexamples");
+    assert_eq!(folder.untimed("again"), folder.untimed("out"));
+}
+
+#[test]
+fn an_edited_shard_is_refused_or_stays_text() {
+    let folder = with_cases();
+    folder.run(&[&SUITE[..], &["--output-dir", "out"]].concat()).exits(2);
+    let original = folder.json("out/suite_report.json");
+    let merged = |edit: &dyn Fn(&mut Vec<serde_json::Value>)| {
+        let mut report = original.clone();
+        edit(report["cases"].as_array_mut().unwrap());
+        folder.write("out/suite_report.json", report.to_string()).run(&[
+            "merge",
+            "out",
+            "--output-dir",
+            "new",
+        ])
+    };
+    merged(&|cases| drop(cases.remove(0))).exits(2).says("it lists 119 cases, and its summary counts 120");
+    merged(&|cases| cases[0] = cases[1].clone()).exits(2).says("is listed twice");
+
+    let fixture = original["cases"][0]["fixture"].as_str().unwrap();
+    merged(&|cases| cases[0]["now"] = "<img src=x>".into()).says("120 cases");
+    let page = folder.read(&format!("new/{}", fixture.replace("counterexample.sql", "case_report.md")));
+    assert!(page.contains("frozen at &lt;img"), "{page}");
+
+    let link = folder.path("out").join(fixture);
+    std::fs::remove_file(&link)
+        .and_then(|()| std::os::unix::fs::symlink(folder.path("c.jsonl"), link))
+        .unwrap();
+    merged(&|_| ()).exits(2).says("lies outside its folder");
+}
+
+#[test]
 fn ctrl_c_writes_what_is_done() {
     let folder = with_cases();
     let mut child = under_way(&folder);

@@ -129,6 +129,39 @@ fn a_given_value_is_kept_and_stays_text() {
 }
 
 #[test]
+fn a_value_for_one_side_holds_for_the_other() {
+    let case = |mark: &str, values: Json| {
+        json!({"schema": SCHEMA, "reference_params": values, "reference_sql": format!("SELECT id FROM task WHERE due = {mark}"),
+               "candidate_sql": format!("SELECT id FROM task WHERE {mark} = due")})
+    };
+    let cases = [case(":x", json!({"x": 5})), case("?", json!([5]))];
+    let report =
+        Folder::new().write_lines("c.jsonl", &cases).run(&["suite", "--json", "--cases", "c.jsonl"]).json();
+    assert_eq!(report["summary"]["statuses"]["AGREEMENT_ON_TESTED_STATES"], 2);
+}
+
+#[test]
+fn a_finding_tells_of_a_parameter_that_may_be_renamed() {
+    let report = checked("SELECT id FROM task WHERE due = :a", "SELECT id FROM task WHERE due = :b", &[]);
+    assert!(report["warnings"].to_string().contains("the parameter a, and only the candidate b"), "{report}");
+}
+
+#[test]
+fn a_valid_finding_is_sought_past_one_on_rows_that_break_a_rule() {
+    let folder = Folder::new();
+    folder.write("s.sql", "CREATE TABLE t (a INTEGER); INSERT INTO t VALUES (1);");
+    folder.write("rule.sql", "SELECT 1 FROM t WHERE a % 2 = 1");
+    let queries = [
+        "--reference-sql",
+        "SELECT a FROM t WHERE a >= :p",
+        "--candidate-sql",
+        "SELECT a FROM t WHERE a > :p",
+    ];
+    let flags = ["check", "--json", "--schema", "s.sql", "--assertions", "rule.sql"];
+    assert_eq!(folder.run(&[&flags[..], &queries].concat()).json()["validity"], "DOMAIN_VALIDATED");
+}
+
+#[test]
 fn bare_marks_of_unequal_counts_need_their_values() {
     let folder = Folder::new();
     let case = |reference: Json, candidate: Json| {

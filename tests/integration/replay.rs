@@ -1,5 +1,7 @@
 //! A fixture replays without its source, and an edited one does not.
 
+use serde_json::json;
+
 use crate::common::{Folder, TABLE};
 
 const REPORT: &str = "isitright-output/case_report.json";
@@ -51,15 +53,46 @@ fn an_edited_report_does_not_reproduce() {
 }
 
 #[test]
+fn empty_tables_and_names_that_count_are_replayed_too() {
+    let folder = Folder::new();
+    let check = |candidate: &str| {
+        let queries = ["--reference-sql", "SELECT a FROM t", "--candidate-sql", candidate];
+        folder.run(&[&["check", "--schema", "s.sql", "--column-names"], &queries[..]].concat()).exits(0);
+        folder.run(&["replay", "--report", REPORT]).exits(0);
+    };
+    folder.write("s.sql", "CREATE TABLE t (a INTEGER NOT NULL); CREATE TABLE u (a INTEGER NOT NULL)");
+    check("SELECT a FROM t WHERE a IN (SELECT a FROM u)");
+    folder.write("edited.sql", folder.read(FIXTURE) + "INSERT INTO u VALUES (987654);");
+    folder
+        .run(&["replay", "--report", REPORT, "--fixture", "edited.sql"])
+        .exits(1)
+        .says("the table u does not");
+
+    check("SELECT a AS b FROM t");
+    let mut report = folder.json(REPORT);
+    report["candidate_output"]["columns"][0] = "c".into();
+    folder.write(REPORT, report.to_string());
+    folder.run(&["replay", "--report", REPORT]).exits(1).says("the candidate does not return its recorded");
+}
+
+#[test]
 fn a_report_that_cannot_be_replayed_is_bad_input() {
     let folder = with_finding();
     let original = folder.json(REPORT);
+    let value = json!({"kind": "null"});
+    let short = json!([[value, value], [value]]);
     for (field, value, cause) in [
         ("fixture", "../s.sql".into(), "outside its folder"),
         ("fixture", "gone.sql".into(), "gone.sql"),
         ("fixture", serde_json::Value::Null, "nothing to replay"),
         ("schema_version", "9.0".into(), "version 9.0"),
         ("status", "FINE".into(), "not a case report"),
+        ("witness", json!([{"name": "t", "columns": ["a", "b"], "rows": short}]), "row 2 of t does not have"),
+        (
+            "reference_output",
+            json!({"columns": ["a", "b"], "rows": short}),
+            "row 2 of an output does not have",
+        ),
     ] {
         let mut report = original.clone();
         report[field] = value;

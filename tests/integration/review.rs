@@ -209,3 +209,10 @@ fn a_view_keeps_the_names_that_it_lists_and_may_give_way() {
         review(&folder, &["--column-names"]).exits(code);
     }
 }
+
+#[test]
+fn a_view_that_lists_names_keeps_its_order() {
+    let view = "CREATE VIEW late (number) AS SELECT id FROM task ORDER BY id";
+    let folder = repository(&[("db/2_view.sql", view)]);
+    review(folder.write("db/3_again.sql", format!("DROP VIEW late; {view} DESC")), &[]).exits(3);
+}

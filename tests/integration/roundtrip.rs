@@ -30,6 +30,12 @@ fn scripted(folder: &Folder, answers: Json) -> String {
 }
 
 #[test]
+fn a_gold_that_fails_is_a_query_error() {
+    let folder = with_queries(&["SELECT name FROM rider", "SELECT nickname FROM rider"]);
+    run(&folder, &["--fail-on", "query-error"]).exits(3);
+}
+
+#[test]
 fn every_outcome_and_every_file() {
     let folder = with_queries(&[
         "SELECT name FROM rider WHERE name LIKE 'a%' AND age / 2 > 3",

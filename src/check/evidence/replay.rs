@@ -1,6 +1,6 @@
 //! Rebuilds a fixture in a private database and checks it against its report.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -94,21 +94,10 @@ fn read_report(path: &Path) -> Result<CaseReport> {
 }
 
 fn beside(report: &Path, fixture: &str) -> Result<PathBuf> {
-    let outside = || {
-        Error::input(
-            report.display(),
-            format!("its fixture, {fixture}, lies outside its folder; name the file with --fixture"),
-        )
-    };
-    if !Path::new(fixture).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-        return Err(outside());
-    }
-    // A link could lead out too.
-    let (folder, path) = (report.with_file_name("."), report.with_file_name("").join(fixture));
-    match (folder.canonicalize(), path.canonicalize()) {
-        (Ok(folder), Ok(real)) if !real.starts_with(&folder) => Err(outside()),
-        _ => Ok(path),
-    }
+    text_file::beside(report, fixture).ok_or_else(|| {
+        let cause = format!("its fixture, {fixture}, lies outside its folder; name the file with --fixture");
+        Error::input(report.display(), cause)
+    })
 }
 
 /// With the report's value for each parameter.
@@ -127,7 +116,10 @@ fn bound(report: &CaseReport, side: Side, source: &Source) -> String {
 
 /// `fresh` has the candidate's own database last, if there is one. `script` built the last.
 fn mismatches(report: &CaseReport, fresh: &[Source], script: &str) -> Vec<String> {
-    let witnesses = fresh.iter().zip([&report.witness, &report.candidate_witness]);
+    let empty = report.empty_tables.iter().filter(|name| report.witness.iter().all(|own| own.name != **name));
+    let empty = empty.map(|name| TableRows { name: name.clone(), columns: Vec::new(), rows: Vec::new() });
+    let shown = report.witness.iter().cloned().chain(empty).collect_vec();
+    let witnesses = fresh.iter().zip([&shown, &report.candidate_witness]);
     let of_rows =
         witnesses.flat_map(|(own, tables)| tables.iter().filter_map(|table| other_rows(own, table)));
     let sources = [&fresh[0], fresh.get(1).unwrap_or(&fresh[0])];
@@ -161,17 +153,20 @@ fn of_writes(report: &CaseReport, fresh: &Source, script: &str, writes: &Writes)
 
 fn of_queries(report: &CaseReport, sources: [&Source; 2], texts: &[String; 2]) -> Vec<String> {
     let in_place = Comparison { any_column_order: false, rule: Compare::Strict, ..report.comparison.whole() };
-    let recorded = [&report.reference_output, &report.candidate_output]
-        .map(|output| output.as_ref().map(QueryOutput::to_output));
-    let (mut mismatches, mut outputs, mut names) = (Vec::new(), Vec::new(), Vec::new());
+    let recorded = [report.reference_output.as_ref(), report.candidate_output.as_ref()];
+    let (mut mismatches, mut outputs, mut names) = (Vec::new(), Vec::new(), Vec::<Vec<String>>::new());
     for (side, own, sql, recorded) in itertools::izip!(Side::BOTH, sources, texts, recorded) {
         let vetted = own.vet(&report.comparison.rule.edited(sql, side == Side::Candidate));
         names.extend(vetted.iter().map(|vetted| vetted.columns.clone()));
         let result = vetted.and_then(|vetted| own.query(&vetted.sql));
         let failed =
             report.error.as_ref().filter(|error| error.side == Some(side)).map(|error| error.category);
+        let is_as_recorded = |output: &Output, recorded: &QueryOutput| {
+            in_place.same(output, &recorded.to_output())
+                && names.last().is_some_and(|names| in_place.same_names(names, &recorded.columns))
+        };
         match (result, recorded) {
-            (Ok(output), Some(recorded)) if in_place.same(&output, &recorded) => outputs.push(output),
+            (Ok(output), Some(recorded)) if is_as_recorded(&output, recorded) => outputs.push(output),
             (Ok(_), _) => mismatches.push(format!("the {side} does not return its recorded output")),
             (Err(failure), None) if failed == Some(failure.category) => {}
             (Err(failure), _) => mismatches.push(format!("the {side} fails: {failure}")),

@@ -1,15 +1,14 @@
 //! The report on one pair of queries.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::check::cause::{Cause, PartingClause};
 use crate::check::realism::{Need, Realism};
 use crate::check::search::Stop;
 use crate::check::search::{SearchSummary, Side};
 use crate::data::compare::{Comparison, DifferenceKind};
-use crate::data::state::BankState;
-use crate::data::state::{Output, TableRows};
+use crate::data::state::{BankState, Output, Row, TableRows, require_whole_rows};
 use crate::data::value::Value;
 use crate::engine::{Category, EngineInfo, Failure};
 use crate::sql::dialect::Dialect;
@@ -227,13 +226,26 @@ pub struct Difference {
 }
 
 /// The result of one query.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct QueryOutput {
     /// The names of its columns.
     pub columns: Vec<String>,
     /// Its rows, in the order in which they came.
     pub rows: Vec<Vec<Value>>,
+}
+
+impl<'de> Deserialize<'de> for QueryOutput {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "an output with columns and rows")]
+        struct Unchecked {
+            columns: Vec<String>,
+            rows: Vec<Row>,
+        }
+        let Unchecked { columns, rows } = Unchecked::deserialize(deserializer)?;
+        require_whole_rows("an output", &columns, &rows).map(|()| Self { columns, rows })
+    }
 }
 
 impl QueryOutput {

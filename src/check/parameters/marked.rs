@@ -59,7 +59,15 @@ fn given(options: &Options, side: usize, dialect: Dialect) -> Result<BTreeMap<St
 
 impl<'a> Marked<'a> {
     pub fn new(source: &'a Source, case: &'a Case, marks: [Vec<Mark>; 2], options: &Options) -> Result<Self> {
-        let [reference, candidate] = [0, 1].map(|side| given(options, side, source.dialects()[side]));
+        let with_shared = |side: usize| -> Result<_> {
+            // A name is one value in both, and so is a position if they have equally many.
+            let is_shared = |mark: &Mark| !mark.is_bare || marks[0].len() == marks[1].len();
+            let mut values = given(options, 1 - side, source.dialects()[side])?;
+            values.retain(|name, _| marks[side].iter().any(|mark| mark.name == *name && is_shared(mark)));
+            values.extend(given(options, side, source.dialects()[side])?);
+            Ok(values)
+        };
+        let [reference, candidate] = [0, 1].map(with_shared);
         Ok(Self { source, case, marks, given: [reference?, candidate?] })
     }
 
@@ -82,6 +90,19 @@ impl<'a> Marked<'a> {
         let names = self.given.iter().flat_map(BTreeMap::keys).unique();
         let unused = names.filter(|name| !self.marks.iter().flatten().any(|mark| mark.name == **name));
         unused.map(|name| format!("a value is given for the parameter {name}, which neither query has"))
+    }
+
+    /// A warning if each has a parameter that the other lacks, as after a change of its name.
+    pub fn renaming(&self) -> Option<String> {
+        let lone = |side: usize| {
+            let is_lone = |own: &&Mark| self.marks[1 - side].iter().all(|other| other.name != own.name);
+            Some(&self.open_marks(side).find(is_lone)?.name)
+        };
+        Some(format!(
+            "only the reference has the parameter {}, and only the candidate {}, so each had its own value; if they are one, name them alike",
+            lone(0)?,
+            lone(1)?
+        ))
     }
 
     /// Why the marks that have only their positions cannot be paired, if they cannot.

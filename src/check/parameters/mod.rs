@@ -11,10 +11,10 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use crate::check::evidence::{self, CaseReport, Parameter, QueryError, Status, Timing};
+use crate::check::evidence::{self, CaseReport, Parameter, QueryError, Status, Timing, Validity};
 use crate::check::options::Options;
 use crate::check::realism::{Need, Realism};
-use crate::check::search::{Side, Stop};
+use crate::check::search::{Shortfall, Side, Stop};
 use crate::check::{Case, setup};
 use crate::data::value::{Value, printable};
 use crate::engine::{Category, Failure, Source};
@@ -29,19 +29,35 @@ const SHARE_OF_STATES: usize = 4;
 /// Checks a case whose queries have no parameters.
 pub type Examine<'a, T> = &'a dyn Fn(&Case, &Options) -> Result<(CaseReport, T)>;
 
-/// Which of two reports on the same pair says more.
-fn weight(report: &CaseReport) -> u8 {
+/// How much a report says, among those on the same pair. Findings rank as they do within one search.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    NotRun,
+    Untested,
+    Agreement,
+    Unconfirmed,
+    CandidateFailure,
+    Tie,
+    ObservedOnly,
+    EdgeCase,
+    Ordinary,
+}
+
+fn weight(report: &CaseReport) -> Weight {
     let has_differed =
         report.search.stopped == Stop::Unconfirmed || report.original_state.outputs_match == Some(false);
     match report.status {
-        Status::CounterexampleFound if report.realism == Some(Realism::Ordinary) => 7,
-        Status::CounterexampleFound => 6,
-        Status::QueryError if report.fixture.is_some() => 5,
-        Status::TieDependent => 4,
-        Status::Inconclusive if has_differed => 3,
-        Status::AgreementOnTestedStates => 2,
-        Status::Inconclusive => 1,
-        _ => 0,
+        Status::CounterexampleFound if report.validity == Some(Validity::ObservedOnly) => {
+            Weight::ObservedOnly
+        }
+        Status::CounterexampleFound if report.realism == Some(Realism::Ordinary) => Weight::Ordinary,
+        Status::CounterexampleFound => Weight::EdgeCase,
+        Status::TieDependent => Weight::Tie,
+        Status::QueryError if report.fixture.is_some() => Weight::CandidateFailure,
+        Status::Inconclusive if has_differed => Weight::Unconfirmed,
+        Status::AgreementOnTestedStates => Weight::Agreement,
+        Status::Inconclusive => Weight::Untested,
+        _ => Weight::NotRun,
     }
 }
 
@@ -72,13 +88,13 @@ pub fn examine<T>(
 
     let unknowns = marked.unknowns(options)?;
     let (mut best, mut counts, mut is_cut_short) = (None::<(CaseReport, T)>, [0; 3], false);
-    for choice in choices::of(&unknowns) {
+    let choices = choices::of(&unknowns);
+    for choice in &choices {
         let mut options = options.clone();
         if let Some((best, _)) = &best {
             // A NULL makes an edge case, and there is one already.
-            let is_in_vain =
-                best.status == Status::CounterexampleFound && choice.iter().zip(&unknowns).any(is_odd);
-            if best.realism == Some(Realism::Ordinary) || is_in_vain {
+            let is_in_vain = weight(best) == Weight::EdgeCase && choice.iter().zip(&unknowns).any(is_odd);
+            if weight(best) == Weight::Ordinary || is_in_vain {
                 continue;
             }
             let left = options.timeout.map(|whole| whole - start.elapsed().as_secs_f64());
@@ -88,7 +104,7 @@ pub fn examine<T>(
             }
             (options.timeout, options.max_states) = (left, options.max_states.div_ceil(SHARE_OF_STATES));
         }
-        let bound = marked.bound(&unknowns, &choice);
+        let bound = marked.bound(&unknowns, choice);
         let (mut report, rest) =
             plain(&Case { queries: bound.each_ref().map(|own| own.sql.clone()), ..case.clone() }, &options)?;
         counts = [
@@ -96,7 +112,7 @@ pub fn examine<T>(
             counts[1] + report.search.states_tested,
             counts[2] + report.search.states_with_rows,
         ];
-        record(&mut report, &marked, &unknowns, &choice);
+        record(&mut report, &marked, &unknowns, choice);
         report.error.iter_mut().for_each(|error| place(error, case, &bound));
         if best.as_ref().is_none_or(|(best, _)| weight(&report) > weight(best)) {
             best = Some((report, rest));
@@ -112,11 +128,16 @@ pub fn examine<T>(
     search.one_sided_predicates.retain(|_| counts[0] == 1);
     if is_cut_short && report.status != Status::CounterexampleFound {
         search.stopped = Stop::Deadline;
+        let has_missed_most = 2 * counts[0] < choices.len() && case.queries[0] != case.queries[1];
+        if has_missed_most && report.status == Status::AgreementOnTestedStates {
+            (report.status, search.shortfall) = (Status::Inconclusive, Some(Shortfall::Limits));
+        }
         report
             .warnings
             .push("the time limit passed before every choice of parameters was tried (--timeout)".to_owned());
     }
     report.warnings.extend(marked.unused_values());
+    report.warnings.extend(marked.renaming().filter(|_| report.fixture.is_some()));
     (report.headline, report.timing) = (evidence::headline(&report), Timing::since(start));
     Ok((report, rest))
 }

@@ -140,6 +140,11 @@ impl Comparison {
     }
 
     fn same_set(&self, a: &Output, b: &Output) -> bool {
+        // Which rows are repeats depends on the columns that count.
+        if let Some(wanted) = self.condition_cols.filter(|_| !a.is_empty() && !b.is_empty()) {
+            let a = alignment::projected(a, &wanted.within(a.width));
+            return alignment::exists(&a, b, &|a, b| self.whole().same_set(a, b));
+        }
         let (as_bags, a, b) = (Self { rule: Compare::Strict, ..*self }, distinct(a), distinct(b));
         // Rows that differ only by rounding noise are one row too.
         let has_reals = || a.values.iter().chain(&b.values).any(|value| matches!(value, Value::Real(_)));

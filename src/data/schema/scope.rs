@@ -185,15 +185,26 @@ impl Scope {
             && !state.tables[link.parent].iter().any(|parent| self.points_at(link, child, parent))
     }
 
+    /// The SQL of its views and its generated columns.
+    pub fn formulas(&self) -> impl Iterator<Item = &str> {
+        let columns = self.tables.iter().flat_map(|scoped| &scoped.table.columns);
+        let generated = columns.filter_map(|column| column.generated.as_deref());
+        self.views.iter().map(|view| view.sql.as_str()).chain(generated)
+    }
+
     /// Removes rows whose parent is missing, and then their own children.
     pub fn drop_orphans(&self, state: &mut State) {
         loop {
             let before = state.row_count();
             for link in &self.links {
-                let orphans: Vec<bool> =
-                    state.tables[link.child].iter().map(|row| self.is_orphan(link, row, state)).collect();
-                let mut orphans = orphans.into_iter();
-                state.tables[link.child].retain(|_| orphans.next() == Some(false));
+                // One by one, so that a chain of rows goes in one pass.
+                let mut at = 0;
+                while let Some(row) = state.tables[link.child].get(at) {
+                    match self.is_orphan(link, row, state) {
+                        true => drop(state.tables[link.child].remove(at)),
+                        false => at += 1,
+                    }
+                }
             }
             if state.row_count() == before {
                 return;

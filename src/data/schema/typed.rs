@@ -4,11 +4,10 @@ use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::Kind;
-use crate::data::calendar::{self, Moment};
+use crate::data::calendar::{self, DATE_LENGTH, Moment};
 use crate::data::line;
 use crate::data::value::Value;
 
-const DATE_LENGTH: usize = "2000-01-01".len();
 const TIMESTAMP_LENGTH: usize = "2000-01-01 00:00:00".len();
 
 #[derive(Clone, Debug, PartialEq)]

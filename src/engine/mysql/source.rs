@@ -170,12 +170,13 @@ impl Engine for Mysql {
         Dialect::Mysql.name(own.map_or(name, String::as_str)).into_owned()
     }
 
-    fn allow(&self, limits: Limits) -> error::Result<Limits> {
-        let row_bytes = if self.may_have_rows() { self.script_bytes } else { 0 };
-        let limits = limits.with_time_for(row_bytes);
+    fn supplied_bytes(&self) -> usize {
+        if self.may_have_rows() { self.script_bytes } else { 0 }
+    }
+
+    fn start_afresh(&self, limits: Limits) -> Result<(), Failure> {
         self.loaded.session.borrow_mut().forget_statements();
-        self.limits.set(limits.for_supplied_rows(row_bytes));
-        Ok(limits)
+        self.set_limits(limits)
     }
 
     fn limits(&self) -> Limits {

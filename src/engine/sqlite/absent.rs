@@ -106,6 +106,7 @@ fn unknown_function(session: &Session, sql: &str) -> Option<String> {
         // Tables, types and common tables have parentheses after their names too.
         name.kind == TokenKind::Word
             && tokens::quote_if_needed(name.text) == name.text
+            && !(name.is_any(&tokens::JSON_WALKERS) || name.is("generate_series"))
             && !(at > 0 && tokens[at - 1].is_any(&["INTO", "FROM", "JOIN", "AS", "."]))
             && !matches!(after, [word, open, ..] if word.is("AS") && open.is("("))
     };

@@ -37,7 +37,15 @@ fn for_the_shell(sql: &str) -> String {
     let tokens = tokens::tokenize(sql);
     // Older versions take only a literal as the message of a RAISE, which no result holds.
     let is_message = |at: usize| at >= 4 && tokens[at - 4].is("RAISE");
+    let is_alone_on_its_line = |at: usize| {
+        sql[..tokens[at].start].trim_end_matches([' ', '\t']).ends_with('\n')
+            && tokens.get(at + 1).is_some_and(|next| sql[tokens[at].end()..next.start].contains('\n'))
+    };
     let spelled = tokens.iter().enumerate().filter_map(|(at, token)| {
+        // The shell takes such a line for the end of a statement.
+        if token.is_any(&["/", "go"]) && is_alone_on_its_line(at) {
+            return Some((token.range(), format!("/**/{}", token.text)));
+        }
         let is_due = token.kind == TokenKind::String && token.text.contains("\r\n") && !is_message(at);
         is_due.then(|| (token.range(), format!("({})", token.text.replace("\r\n", "' || char(13, 10) || '"))))
     });

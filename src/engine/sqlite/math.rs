@@ -49,6 +49,11 @@ const BINARY: [(&str, Binary); 5] = [
     ("power", f64::powf),
 ];
 
+/// The names of those that give a real for an integer too.
+pub fn making_reals() -> impl Iterator<Item = &'static str> {
+    UNARY.map(|(name, _)| name).into_iter().chain(BINARY.map(|(name, _)| name)).chain(["pi"])
+}
+
 /// SQLite turns NaN into NULL, which is what its logarithms give outside their domain.
 fn positive(number: f64) -> f64 {
     if number > 0.0 { number } else { f64::NAN }

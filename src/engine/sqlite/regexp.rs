@@ -34,6 +34,7 @@ fn compiled(pattern: &str) -> Result<Regex, String> {
             }
             ('[', Some(':')) => return refused("named classes"),
             ('(', Some('?')) if !is_in_class => return refused("(?"),
+            ('*', Some('?')) if !is_in_class => return refused("lazy *?"),
             ('-', Some(']')) if is_in_class => return refused("class that ends in -"),
             // There the anchor holds for every alternative.
             ('|', _) if !is_in_class && depth == 0 && pattern.starts_with('^') => {

@@ -192,12 +192,12 @@ impl Engine for Sqlite {
         quote(name)
     }
 
-    fn allow(&self, limits: Limits) -> error::Result<Limits> {
-        let limits = limits.with_time_for(self.bytes);
-        self.session
-            .start_afresh(limits.for_supplied_rows(self.bytes))
-            .map_err(Error::internal)
-            .map(|()| limits)
+    fn supplied_bytes(&self) -> usize {
+        self.bytes
+    }
+
+    fn start_afresh(&self, limits: Limits) -> Result<(), Failure> {
+        self.session.start_afresh(limits)
     }
 
     fn reopened(&self) -> Option<Box<dyn Engine>> {

@@ -1,5 +1,6 @@
 //! Makes sure that a difference does not rest on something that SQLite's versions compute differently.
 
+use super::math;
 use super::replica::{Flavor, Replica};
 use crate::data::calendar::DATE_FUNCTIONS;
 use crate::data::state::{Output, State};
@@ -7,8 +8,9 @@ use crate::data::value::Value;
 use crate::engine::sandbox::{Handle, Plan};
 use crate::sql::tokens::{self, TokenKind};
 
-const MAKING_REALS: [&str; 10] =
-    ["avg", "sum", "total", "round", "real", "float", "double", "sqrt", "pow", "power"];
+/// Beside the math functions.
+const MAKING_REALS: [&str; 9] =
+    ["avg", "sum", "total", "round", "real", "float", "double", "percent_rank", "cume_dist"];
 
 #[derive(Default)]
 pub struct Older {
@@ -42,7 +44,7 @@ impl Older {
 fn are_sensitive(plan: &Plan<'_>) -> bool {
     let is_real =
         |token: tokens::Token<'_>| token.kind == TokenKind::Number && token.text.contains(['.', 'e', 'E']);
-    plan.mentions(&MAKING_REALS)
-        || plan.mentions(&DATE_FUNCTIONS)
-        || plan.texts().into_iter().flat_map(tokens::scan).any(is_real)
+    let words: Vec<&str> =
+        MAKING_REALS.into_iter().chain(DATE_FUNCTIONS).chain(math::making_reals()).collect();
+    plan.mentions(&words) || plan.scope.formulas().chain(plan.texts()).flat_map(tokens::scan).any(is_real)
 }

@@ -65,6 +65,7 @@ pub fn run_lint(flags: &LintFlags) -> Result<Exit> {
     drop(progress);
 
     report.write_to(&output.output_dir)?;
+    super::warn_of_idle_gate(&output.fail_on, &defaults, &questions);
     let mut failed = report
         .queries
         .iter()

@@ -21,6 +21,7 @@ use clap::{CommandFactory, Parser};
 use crate::check::evidence::counted;
 use crate::engine;
 use crate::jobs::batch;
+use crate::jobs::dataset::{Defaults, Question};
 use crate::output::terminal;
 use crate::support::error::{Error, Result};
 use crate::support::text_file;
@@ -91,6 +92,15 @@ fn idle_gate(cases: usize) -> String {
         "--fail-on domain-counterexample can never fire for {} without --constraints or --assertions",
         counted(cases, "case")
     )
+}
+
+fn warn_of_idle_gate(gates: &[gate::FailOn], defaults: &Defaults, questions: &[Question]) {
+    if gates.contains(&gate::FailOn::DomainCounterexample) {
+        let has_no_rules = |own: &&Question| defaults.rules_for(own).is_ok_and(|rules| rules.is_empty());
+        if let count @ 1.. = questions.iter().filter(has_no_rules).count() {
+            terminal::warn(&idle_gate(count));
+        }
+    }
 }
 
 fn run_completions(shell: clap_complete::Shell) -> Result<Exit> {

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args, Subcommand};
 
 use super::flags::{GoldFormatFlag, LimitFlags, ManyFlags, RunFlags, SourceFlags, seconds};
 use super::gate::FailOn;
-use super::{Exit, idle_gate};
+use super::{Exit, warn_of_idle_gate};
 use crate::check::evidence::counted;
 use crate::support::error::{Error, Result};
 
@@ -98,6 +98,7 @@ fn fails(gate: FailOn, record: &Record) -> bool {
     match gate {
         FailOn::AnyProblem => record.outcome != Outcome::Match,
         FailOn::AnyCounterexample => record.outcome == Outcome::Mismatch,
+        FailOn::QueryError if !record.is_runnable() => true,
         FailOn::QueryError | FailOn::Unsupported | FailOn::Inconclusive => {
             record.deep_check.as_ref().is_some_and(|check| gate.status() == Some(check.status))
         }
@@ -130,11 +131,7 @@ pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
     drop(progress);
 
     let written = iteration::write_iteration(&run.output_dir, &records, history)?;
-    if run.fail_on.contains(&FailOn::DomainCounterexample)
-        && !questions.iter().any(|own| job.defaults.rules_for(own).is_ok_and(|rules| !rules.is_empty()))
-    {
-        terminal::warn(&idle_gate(records.len()));
-    }
+    warn_of_idle_gate(&run.fail_on, &job.defaults, &questions);
     let mut unrunnable = records.iter().filter(|record| !record.is_runnable());
     if let Some(Record { question_id, error_msg: Some(cause), .. }) = unrunnable.next() {
         let count = counted(1 + unrunnable.count(), "question");

@@ -218,8 +218,13 @@ pub fn run_suite(flags: &SuiteFlags) -> Result<Exit> {
         return Ok(Exit::Interrupted);
     }
     journal.remove()?;
+    exit_of(&report, is_gated, internal_failures, &listing.display().to_string())
+}
+
+/// `listing` names the file of the cases.
+fn exit_of(report: &SuiteReport, is_gated: bool, internal_failures: usize, listing: &str) -> Result<Exit> {
     if let Some(cause) = report.misread_gold().filter(|_| !is_gated) {
-        return Err(Error::input(listing.display(), cause));
+        return Err(Error::input(listing, cause));
     }
     Ok(match () {
         _ if is_gated => Exit::GateMatched,
@@ -233,9 +238,6 @@ pub fn run_merge(flags: &MergeFlags) -> Result<Exit> {
     let mut report = SuiteReport::merge(&flags.shards)?;
     let shards = flags.shards.iter().map(|shard| report_file(shard)).collect_vec();
     let baseline = flags.ci.prepare(&flags.output.output_dir, shards.iter().map(PathBuf::as_path))?;
-    Ok(match flags.ci.deliver(&mut report, None, baseline, &flags.output)? {
-        true => Exit::GateMatched,
-        false if report.bad_lines.is_empty() => Exit::Completed,
-        false => Exit::BadInput,
-    })
+    let is_gated = flags.ci.deliver(&mut report, None, baseline, &flags.output)?;
+    exit_of(&report, is_gated, 0, "the gold file")
 }

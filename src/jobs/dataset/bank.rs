@@ -150,13 +150,10 @@ impl Bank {
             let schema: BankSchema = files.json(path)?;
             let path = states_path(&schema.db_id);
             let states: Vec<BankState> = files.lines(&path)?;
-            let is_ragged = |table: &TableRows| table.rows.iter().any(|row| row.len() != table.columns.len());
             let repeats = |state: &&BankState| {
                 !state.tables.iter().map(|table| table.name.to_ascii_lowercase()).all_unique()
             };
-            if let Some(state) = states.iter().find(|state| state.tables.iter().any(is_ragged)) {
-                Err(format!("{path}: a row of {} does not have a value for each column", state.id))
-            } else if let Some(state) = states.iter().find(repeats) {
+            if let Some(state) = states.iter().find(repeats) {
                 Err(format!("{path}: {} has a table twice", state.id))
             } else if let Some(id) = states.iter().map(|state| &state.id).duplicates().next() {
                 Err(format!("{path}: two states are named {id}"))

@@ -50,8 +50,23 @@ pub fn text(line: &[u8]) -> Parsed<&str> {
     Ok(text.trim_start_matches('\u{feff}'))
 }
 
+/// The parser reads 127 levels, and a suite's report holds a case's other fields three levels further in.
+const DEEPEST: usize = 124;
+
+fn depth(value: &Json) -> usize {
+    match value {
+        Json::Array(members) => 1 + members.iter().map(depth).max().unwrap_or(0),
+        Json::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
 fn object(entry: Json) -> Parsed<Object> {
-    if let Json::Object(fields) = entry { Ok(fields) } else { Err("it is not a JSON object".to_owned()) }
+    match entry {
+        _ if depth(&entry) > DEEPEST => Err(format!("it is nested more than {DEEPEST} levels deep")),
+        Json::Object(fields) => Ok(fields),
+        _ => Err("it is not a JSON object".to_owned()),
+    }
 }
 
 pub fn fields(line: &[u8]) -> Parsed<Object> {

@@ -166,8 +166,10 @@ impl Review {
         let pairs = pairs.sorted_by_key(|(_, new)| (new.file.clone(), new.line)).collect_vec();
 
         // A failure of the old text would hide one of the new.
-        let alone = |new: &Query| json!({"reference_sql": new.sql, "candidate_sql": new.sql, "options": {"max_states": 0}});
-        let alone = self.check(pairs.iter().map(|(_, new)| alone(new)).collect())?.cases;
+        let names_count = self.suite.defaults.options.column_names;
+        let alone =
+            |sql: &str| json!({"reference_sql": sql, "candidate_sql": sql, "options": {"max_states": 0}});
+        let alone = self.check(pairs.iter().map(|(_, new)| alone(new.sql(names_count))).collect())?.cases;
         let failures = alone
             .into_iter()
             .sorted_by_key(|case| case.line)
@@ -176,9 +178,9 @@ impl Review {
         let (mut lines, mut changes) = (Vec::new(), Vec::new());
         for ((old, query), failure) in pairs.into_iter().zip(failures) {
             if old.is_some() || failure.is_some() {
-                let reference = old.as_ref().map_or(NO_REFERENCE, |old| &old.sql);
+                let reference = old.as_ref().map_or(NO_REFERENCE, |old| old.sql(names_count));
                 lines.push(
-                    json!({"case_id": query.label(), "reference_sql": reference, "candidate_sql": query.sql}),
+                    json!({"case_id": query.label(), "reference_sql": reference, "candidate_sql": query.sql(names_count)}),
                 );
                 let is_marked =
                     old.is_some_and(|old| query.acceptances.iter().any(|own| !old.acceptances.contains(own)));

@@ -24,7 +24,9 @@ pub struct Query {
     /// The one in its comment, or `view` and that of its view.
     pub name: Option<String>,
     pub line: usize,
-    pub sql: String,
+    sql: String,
+    /// A view's query, under the names that it lists for its columns.
+    with_listed_names: Option<String>,
     /// Without its comments and its layout.
     pub words: Vec<String>,
     /// The comments which say that its results are meant to change.
@@ -48,6 +50,10 @@ fn name_in(line: &str) -> Option<&str> {
 }
 
 impl Query {
+    pub fn sql(&self, names_count: bool) -> &str {
+        self.with_listed_names.as_ref().filter(|_| names_count).unwrap_or(&self.sql)
+    }
+
     /// `sql` is a part of `script`, and `passage` is that with the comments that belong to it.
     fn new(dialect: Dialect, file: &Path, script: &str, passage: &str, sql: &str) -> Self {
         let acceptance =
@@ -57,6 +63,7 @@ impl Query {
         Self {
             file: file.to_owned(),
             name: None,
+            with_listed_names: None,
             line: tokens::line_of(script, offset(script, sql)),
             sql: sql.to_owned(),
             acceptances: passage.lines().filter_map(acceptance).filter(|_| !is_quoted).collect(),
@@ -93,8 +100,8 @@ fn view(dialect: Dialect, file: &Path, script: &str, passage: &str, sql: &str) -
     let view = statements::view(dialect, sql)?;
     Some(Query {
         name: Some(format!("view {}", view.name)),
-        words: dialect.scan(&view.as_query()).map(|token| token.text.to_owned()).collect(),
-        sql: view.as_query(),
+        words: dialect.scan(&view.as_query(true)).map(|token| token.text.to_owned()).collect(),
+        with_listed_names: Some(view.as_query(true)),
         ..Query::new(dialect, file, script, passage, view.query)
     })
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grades::{Refutation, Refutations};
 use crate::check::evidence::CaseReport;
+use crate::jobs::folders;
 use crate::jobs::scores::{Score, Scores};
 use crate::support::json_names::display_as_in_json;
 
@@ -47,6 +48,12 @@ impl SuiteCase {
     pub(crate) fn stands(&self, score: Score) -> bool {
         self.scores.is_some_and(|scores| scores.passes(score))
             && self.refutation(score) != Some(Refutation::Ordinary)
+    }
+
+    /// Its fixture's path, if that is not the one that a suite gives it. A saved case may have been edited.
+    pub(crate) fn misplaced_fixture(&self) -> Option<&str> {
+        let own = || folders::fixture_path(folders::CASES_FOLDER, self.line, &self.case_id);
+        self.fixture.as_deref().filter(|fixture| *fixture != own())
     }
 
     /// Keeps only what the summary, the gate and the one-line lists read.

@@ -1,6 +1,6 @@
 //! Reads a suite's report back, and joins those of its shards.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
@@ -9,7 +9,6 @@ use super::pins::Run;
 use super::report::SuiteReport;
 use crate::check::evidence::Timing;
 use crate::jobs::dataset::manifest::check_version;
-use crate::jobs::folders;
 use crate::support::error::{Error, Result};
 use crate::support::text_file;
 
@@ -31,16 +30,19 @@ impl SuiteReport {
     /// With the text of each fixture, so that it can be written elsewhere.
     pub(crate) fn read_whole(path: &Path) -> Result<Self> {
         let (file, mut report) = (report_file(path), read(path, |own: &Self| &own.schema_version)?);
+        let bad = |cause: String| Error::input(file.display(), cause);
+        let (listed, counted) = (report.cases.len(), report.summary.cases);
+        if listed != counted {
+            return Err(bad(format!("it lists {listed} cases, and its summary counts {counted}")));
+        }
         for case in &mut report.cases {
-            let Some(fixture) = &case.report.fixture else { continue };
-            let is_ours = *fixture == folders::fixture_path(folders::CASES_FOLDER, case.line, &case.case_id);
-            if !is_ours || !Path::new(fixture).components().all(|part| matches!(part, Component::Normal(_))) {
-                return Err(Error::input(
-                    file.display(),
-                    format!("{fixture} is not where a suite puts that case's fixture"),
-                ));
+            if let Some(fixture) = case.misplaced_fixture() {
+                return Err(bad(format!("{fixture} is not where a suite puts that case's fixture")));
             }
-            case.report.fixture_sql = Some(text_file::read(&file.with_file_name(fixture))?);
+            let Some(fixture) = &case.report.fixture else { continue };
+            let outside = || bad(format!("{fixture} lies outside its folder"));
+            let path = text_file::beside(&file, fixture).ok_or_else(outside)?;
+            case.report.fixture_sql = Some(text_file::read(&path)?);
         }
         Ok(report)
     }
@@ -71,6 +73,10 @@ impl SuiteReport {
         }
         if let Some(missing) = (1..=count).find(|number| !numbers.contains(number)) {
             return Err(Error::input("merge", format!("shard {missing}/{count} is missing")));
+        }
+        let lines = shards.iter().flat_map(|shard| &shard.cases).map(|case| case.line);
+        if let Some(line) = lines.duplicates().next() {
+            return Err(Error::input("merge", format!("the case of line {line} is listed twice")));
         }
         let (run, warnings) = (
             Run { shard: None, ..first.run.clone() },

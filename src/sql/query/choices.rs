@@ -365,7 +365,11 @@ impl<'s> Finder<'s> {
             return;
         }
         let is_unsorted = level.order.is_none() && frame.is_empty();
+        // The frame then ends at the last peer, which may be any of them.
+        let picks_a_peer =
+            name.is("last_value") && level.order.is_some() && !counts_rows && ends_at_the_current_row(frame);
         let is_exact = name.is_any(&POSITIONAL)
+            || picks_a_peer
             || (frame.is_empty() && (is_unsorted || name.is("first_value")))
             || ((counts_rows || is_whole) && !frame.iter().any(|token| token.is_any(&["TIES", "GROUP"])));
         self.found.is_inexact |= !is_exact;
@@ -374,11 +378,27 @@ impl<'s> Finder<'s> {
         let key = self.key(&body[..level.order_end]);
         let tail = if is_unsorted { WHOLE_FRAME } else { &tail };
         let last = if is_named { at } else { (at + own.len() + 1).min(self.tokens.len() - 1) };
-        let text = format!("({head}{words} {key} {tail})");
+        let text = match level.order.filter(|_| picks_a_peer) {
+            Some(order) => {
+                let opening = if order == 0 {
+                    "PARTITION BY".to_owned()
+                } else {
+                    written(self.sql, &body[..order]) + ","
+                };
+                let keys = level.sort_keys().into_iter().map(|own| written(self.sql, own)).join(", ");
+                format!("({opening} {keys} ORDER BY {key} {WHOLE_FRAME})")
+            }
+            None => format!("({head}{words} {key} {tail})"),
+        };
         // An edit inside the old text would be lost.
         self.found.is_inexact |= body.iter().any(|token| token.is("SELECT"));
         self.add(vec![Splice { start: self.tokens[at].start, end: self.tokens[last].end(), text }]);
     }
+}
+
+fn ends_at_the_current_row(frame: &[Token<'_>]) -> bool {
+    let has = |word: &str| frame.iter().any(|token| token.is(word));
+    !has("EXCLUDE") && (!has("BETWEEN") || frame.last().is_some_and(|last| last.is("ROW")))
 }
 
 /// Tokens from several places of a text, with a blank between those that did not touch.

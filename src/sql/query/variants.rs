@@ -10,7 +10,9 @@ use crate::sql::tokens::{self, Token};
 pub(super) fn blur(level: &Level<'_, '_>, sql: &str, keeps_collations: bool) -> Vec<Edit> {
     // A function's result has no collation, so a column that may have one is left alone.
     let is_arithmetic = |token: &Token<'_>| token.is_any(&["*", "/", "-", "sum", "avg", "total"]);
-    level.blur(sql, &|key| !keeps_collations || key.iter().any(is_arithmetic))
+    // A leading plus keeps the collation.
+    let adds = |key: &[Token<'_>]| key.iter().skip(1).any(|token| token.is("+"));
+    level.blur(sql, &|key| !keeps_collations || key.iter().any(is_arithmetic) || adds(key))
 }
 
 /// The query without the parentheses around all of it.

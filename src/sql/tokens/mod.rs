@@ -11,6 +11,8 @@ use rustc_hash::FxHashSet;
 
 /// What SQLite calls the hidden key of a row.
 pub const ROWID_NAMES: [&str; 3] = ["rowid", "oid", "_rowid_"];
+/// SQLite's functions that give a document as a table.
+pub const JSON_WALKERS: [&str; 4] = ["json_each", "json_tree", "jsonb_each", "jsonb_tree"];
 /// The first tokens of a query on a server.
 pub const QUERY_STARTS: [&str; 5] = ["SELECT", "WITH", "VALUES", "TABLE", "("];
 

@@ -100,6 +100,17 @@ fn mined_rules_hold_and_steer() {
 }
 
 #[test]
+fn a_table_without_columns_is_mined_too() {
+    let folder = Folder::new();
+    folder.write(
+        "s.sql",
+        format!("{SCHEMA}; CREATE TABLE bare (); INSERT INTO bare SELECT FROM generate_series(1, 30);"),
+    );
+    run(&folder, "mine --schema s.sql --output-dir rules", &[]).exits(0);
+    assert!(folder.read("rules/constraints.json").contains("kind"));
+}
+
+#[test]
 fn lint_shows_a_choice() {
     let folder = pets();
     folder.write("q.sql", "SELECT DISTINCT ON (kind) kind, born FROM pet");

@@ -6,6 +6,10 @@ use crate::data::value::Value;
 
 /// No document is made for a longer path. Each step copies all that lies inside it.
 const MOST_STEPS: usize = 100;
+/// Nor for a path with more elements, since each may be repeated, which doubles the document.
+const MOST_ELEMENTS: usize = 8;
+/// Nor around a longer text, since one document can be the target of the next.
+const LONGEST_LEAF: usize = 20_000;
 /// An array is filled up to the element that a path names, but no further than a person would read.
 const LAST_INDEX: usize = 50;
 /// As long as the largest table that the search builds.
@@ -34,12 +38,14 @@ fn steps(path: &Value) -> Option<Vec<Step<'_>>> {
         steps.push(step);
         rest = after;
     }
-    (steps.len() <= MOST_STEPS).then_some(steps)
+    let elements = steps.iter().filter(|step| matches!(step, Step::Element(_))).count();
+    (steps.len() <= MOST_STEPS && elements <= MOST_ELEMENTS).then_some(steps)
 }
 
 /// Documents with `target` at `path`: as it is, and with its array's last element repeated or followed.
 pub fn holding(path: &Value, target: &Value) -> Vec<Value> {
-    let Some(steps) = steps(path) else { return Vec::new() };
+    let is_short = target.as_str().is_none_or(|text| text.len() <= LONGEST_LEAF);
+    let Some(steps) = steps(path).filter(|_| is_short) else { return Vec::new() };
     let leaf = match target {
         Value::Integer(number) => json!(number),
         Value::Real(number) => json!(number),

@@ -1,14 +1,13 @@
 //! Text of which only some positions matter, such as what SUBSTR or STRFTIME asks for.
 
 use crate::check::search::tuning::Tuning;
-use crate::data::calendar::{self, Moment};
+use crate::data::calendar::{self, DATE_LENGTH, Moment};
 use crate::data::value::Value;
 
 /// Stands for any character.
 pub const HOLE: char = '\u{1}';
 
 const CALENDAR_BASE: &str = "2000-01-01 00:00:00";
-const DATE_LENGTH: usize = 10;
 const FARTHEST_PART: u64 = 50;
 
 pub fn holes(count: usize) -> String {

@@ -24,6 +24,8 @@ const LONGEST_USUAL_TEXT: f64 = 12.0;
 const LONGEST_TEXT: f64 = 5000.0;
 /// Nested functions multiply their guesses. Past this many steps for one expression, we stop.
 const STEP_LIMIT: usize = 20_000;
+/// They can multiply a text's length too, so it costs one more step for each so many bytes.
+const BYTES_A_STEP: usize = 64;
 
 /// What a column's text is used as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -272,10 +274,9 @@ impl Reader<'_> {
 
     /// Adds values for the columns of `expr` that may make it equal `target`.
     fn aim(&mut self, expr: &Expr, target: &Value) {
-        if self.steps_left == 0 {
-            return;
-        }
-        self.steps_left -= 1;
+        let cost = 1 + target.as_str().map_or(0, str::len) / BYTES_A_STEP;
+        let Some(left) = self.steps_left.checked_sub(cost) else { return };
+        self.steps_left = left;
         match expr {
             Expr::Cell(slot) if !target.is_null() => self.hints.values.push((*slot, target.clone())),
             Expr::Apply(Op::Binary(Binary::Json | Binary::JsonText), sides) => self.aim_json(sides, target),
@@ -380,7 +381,9 @@ impl Reader<'_> {
             }
             "replace" => {
                 let [from, to] = [1, 2].map(|at| self.text(call.arguments.get(at)).unwrap_or_default());
-                let restored = if to.is_empty() { format!("{from}{text}") } else { text.replace(&to, &from) };
+                let most = LONGEST_TEXT as usize / from.len().max(1);
+                let restored =
+                    if to.is_empty() { format!("{from}{text}") } else { text.replacen(&to, &from, most) };
                 self.aim_all(first, [target.clone(), Value::text(restored)]);
             }
             "split_part" => {
@@ -415,7 +418,9 @@ impl Reader<'_> {
         let number = leading_number(target);
         let wanted = match format.as_str() {
             "%J" => number.and_then(|day| days_after_2000(day - JULIAN_DAY_OF_2000)),
-            "%s" => number.and_then(|second| days_after_2000((second - UNIX_TIME_OF_2000) / 86_400.0)),
+            "%s" => {
+                number.and_then(|second| days_after_2000((second - UNIX_TIME_OF_2000) / line::SECONDS_A_DAY))
+            }
             // 2000 began on a Saturday.
             "%w" | "%u" => number.and_then(|weekday| days_after_2000(weekday + 1.0)),
             "%j" => number.and_then(|day| days_after_2000(day - 1.0)),

@@ -145,6 +145,11 @@ impl Compiler<'_> {
                 boxed(&inner[0]).map(Operand::Real)
             }
             Expr::Apply(Op::Case { has_subject: false }, operands) => {
+                // BETWEEN and IN repeat their subject, which would double the work with each level.
+                let is_case = |part: &Expr| matches!(part, Expr::Apply(Op::Case { .. }, _));
+                if operands.iter().tuples().any(|(when, _)| when.any(is_case)) {
+                    return None;
+                }
                 let branches =
                     operands.iter().tuples().map(|(when, then)| self.test(when).zip(self.operand(then)));
                 Some(Operand::Case(branches.collect::<Option<_>>()?, boxed(operands.last()?)?))

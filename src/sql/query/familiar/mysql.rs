@@ -1,6 +1,7 @@
 //! What MySQL's own functions and operators are like.
 
 use super::written;
+use crate::data::line::SECONDS_A_DAY;
 use crate::data::value::Value;
 use crate::sql::query::tree::{Binary, Call, Expr, Op};
 
@@ -24,7 +25,7 @@ const FORMAT_CODES: [(&str, &str); 5] =
     [("%c", "%m"), ("%e", "%d"), ("%k", "%H"), ("%i", "%M"), ("%s", "%S")];
 /// About how many days each unit has. The solver closes in on the rest.
 const UNITS: [(&str, f64); 8] = [
-    ("SECOND", 1.0 / 86_400.0),
+    ("SECOND", 1.0 / SECONDS_A_DAY),
     ("MINUTE", 1.0 / 1440.0),
     ("HOUR", 1.0 / 24.0),
     ("DAY", 1.0),
