@@ -237,3 +237,15 @@
   candidate: SELECT v + 1 FROM t
   options: {max_states: 8}
   status: INCONCLUSIVE
+- name: a-computed-moment-is-not-rounded
+  engines: *only
+  schema: CREATE TABLE t (id int PRIMARY KEY, d datetime NOT NULL CHECK (d IN ('2020-01-01 09:00:00', '2020-01-01 10:00:00')))
+  reference: SELECT id FROM t ORDER BY d + INTERVAL 1 HOUR
+  candidate: SELECT id FROM t ORDER BY d + INTERVAL 1 HOUR DESC
+  rows: 2
+- name: a-computed-integer-is-not-rounded
+  engines: *only
+  schema: CREATE TABLE t (id int PRIMARY KEY CHECK (id IN (40000001, 40000002)), ratio double)
+  reference: SELECT id, ratio FROM t ORDER BY id - 1 LIMIT 1
+  candidate: SELECT id, ratio FROM t ORDER BY id - 1 DESC LIMIT 1
+  rows: 2

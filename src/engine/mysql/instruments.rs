@@ -46,13 +46,20 @@ fn written_out(sql: &str, tokens: &[Token<'_>], whole: std::ops::Range<usize>) -
         text += &sql[copied..token.start];
         text += &match &arguments[..] {
             [mark, truth, sides @ ..] if token.is(SEEN) => watching(mark, truth, sides),
-            [key] if token.is(BLUR) => format!("CAST({key} AS FLOAT)"),
+            [key] if token.is(BLUR) => blurred(key),
             _ if token.is(TIEBREAK) => next_rank(),
             _ => format!("now({})", arguments.join(", ")),
         };
         copied = tokens.get(at + inside.len() + 2).map_or(whole.end, Token::end);
     }
     text + &sql[copied..whole.end]
+}
+
+/// Only a real has noise to round away. MySQL has no `typeof`, but tells the type of a value in a document.
+fn blurred(key: &str) -> String {
+    let is_real = format!("json_type(json_extract(json_array({key}), '$[0]')) = 'DOUBLE'");
+    // Beside a FLOAT, an integer would become one too.
+    format!("IF({is_real}, CAST(CAST({key} AS FLOAT) AS DOUBLE), {key})")
 }
 
 fn next_rank() -> String {
