@@ -129,7 +129,9 @@ pub struct TableRows {
 
 /// For rows that are read from a file. An `Output` of any others would have its values in the wrong places.
 pub fn require_whole_rows<E: de::Error>(of: &str, columns: &[String], rows: &[Row]) -> Result<(), E> {
-    match rows.iter().position(|row| row.len() != columns.len()) {
+    // PostgreSQL can return rows without a column, and each is held as one NULL.
+    let is_whole = |row: &Row| row.len() == columns.len() || (columns.is_empty() && row[..] == [Value::Null]);
+    match rows.iter().position(|row| !is_whole(row)) {
         Some(at) => Err(E::custom(format!("row {} of {of} does not have one value for each column", at + 1))),
         None => Ok(()),
     }

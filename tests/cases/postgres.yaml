@@ -312,3 +312,8 @@
   reference: SELECT avg(CAST(taken AS numeric)) FROM reading
   candidate: SELECT avg(CAST(taken AS float)) FROM reading
   rows: 2
+- name: a-result-without-columns
+  engines: *only
+  schema: CREATE TABLE t (a integer NOT NULL)
+  reference: SELECT a FROM t
+  candidate: SELECT FROM t
