@@ -250,7 +250,8 @@ impl<'de> Deserialize<'de> for QueryOutput {
 
 impl QueryOutput {
     pub(crate) fn to_output(&self) -> Output {
-        Output::from_rows(self.columns.len(), self.rows.iter().map(Vec::as_slice))
+        // A row without a column is held as one NULL.
+        Output::from_rows(self.columns.len().max(1), self.rows.iter().map(Vec::as_slice))
     }
 }
 
