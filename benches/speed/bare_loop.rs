@@ -69,7 +69,7 @@ pub fn print(name: &str, timings: &[Timing]) {
     let (states, searched, bare) =
         timings.iter().fold((0.0, 0.0, 0.0), |sum, one| (sum.0 + one.0 as f64, sum.1 + one.1, sum.2 + one.2));
     println!(
-        "{name}: {:.0} states a CPU second, the bare loop {:.0}: {:.0}% over {} pairs",
+        "{name}: {:.0} states a CPU second, the bare loop {:.0}: {:.1}% over {} pairs",
         states / searched,
         states / bare,
         100.0 * bare / searched,

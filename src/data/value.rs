@@ -14,7 +14,7 @@ pub const INTEGER_BOUND: f64 = 9e18;
 /// A value of one of SQLite's five storage classes.
 ///
 /// Equality is identity: `Integer(1)` is not `Real(1.0)`, though a comparison of outputs lets them match.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(into = "Encoded", try_from = "Encoded")]
 #[schemars(with = "Encoded")]
 pub enum Value {
@@ -115,6 +115,27 @@ impl Value {
             Self::Integer(_) | Self::Real(_) => 1,
             Self::Text(_) => 2,
             Self::Blob(_) => 3,
+        }
+    }
+}
+
+impl Clone for Value {
+    #[inline]
+    fn clone(&self) -> Self {
+        match self {
+            Self::Null => Self::Null,
+            Self::Integer(number) => Self::Integer(*number),
+            Self::Real(number) => Self::Real(*number),
+            Self::Text(bytes) => Self::Text(bytes.clone()),
+            Self::Blob(bytes) => Self::Blob(bytes.clone()),
+        }
+    }
+
+    /// One state is often written over another with the same texts, and counting their owners is slow.
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        if !matches!((&*self, source), (Self::Text(own), Self::Text(other)) if Arc::ptr_eq(own, other)) {
+            *self = source.clone();
         }
     }
 }

@@ -15,6 +15,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use itertools::Itertools;
+use smallvec::{SmallVec, smallvec};
 
 use crate::data::schema::ScopedTable;
 use crate::data::state::{Output, State, TableRows};
@@ -23,6 +24,9 @@ use crate::engine::{
     Asked, Category, Failure, Fairness, Handle, Limit, Plan, Port, Run, Sandbox, Sighting, Trial,
 };
 use rehearsal::Rehearsal;
+
+/// One for each state that is tried at once. SQLite takes a single state, which then needs no allocation.
+pub type Batch<T> = SmallVec<[T; 1]>;
 
 /// A candidate that must finish has this many steps on a state of up to [`FAIR_ROWS`].
 const FAIRNESS: Fairness = Fairness { steps: 500_000, share_of_first: 50 };
@@ -198,14 +202,14 @@ impl<'a> Oracle<'a> {
     }
 
     /// Runs both queries on each state that the rules admit, with that many steps. There may be a batch of them.
-    pub fn attempt(&mut self, states: &[(&State, u64)]) -> Vec<Attempt> {
+    pub fn attempt(&mut self, states: &[(&State, u64)]) -> Batch<Attempt> {
         let objections = self.objections(states);
         let admitted = states.iter().zip(&objections).filter(|(_, objection)| objection.is_none());
         let trials = admitted.map(|(&(state, steps), _)| Trial {
             fairness: fairness(self.problem, state),
             ..Trial::of(self.triggered_rows.as_ref().unwrap_or(state), steps)
         });
-        let trials: Vec<Trial<'_>> = trials.collect();
+        let trials: Batch<Trial<'_>> = trials.collect();
         let runs = match &mut self.rehearsal {
             Some(rehearsal) => rehearsal.run(&trials),
             None => self.sandbox.run(&trials, &QUERIES),
@@ -362,7 +366,7 @@ impl<'a> Oracle<'a> {
     }
 
     /// Why the triggers or the rules turn each state away, if they do.
-    fn objections(&mut self, states: &[(&State, u64)]) -> Vec<Option<Rejection>> {
+    fn objections(&mut self, states: &[(&State, u64)]) -> Batch<Option<Rejection>> {
         if let ([(state, _)], true) = (states, self.has_triggers) {
             let settled = self.sandbox.settle(state);
             let is_kept = |at_rest: &State| {
@@ -374,7 +378,7 @@ impl<'a> Oracle<'a> {
                     .map_or_else(|_| self.sandbox.admit_whole(state).is_ok(), |at_rest| !is_kept(at_rest));
             match settled {
                 Ok(at_rest) => self.triggered_rows = Some(at_rest),
-                Err(failure) => return vec![Some(failure.into())],
+                Err(failure) => return smallvec![Some(failure.into())],
             }
         }
         if self.rigor < Rigor::Full || self.problem.rules.is_empty() {

@@ -45,6 +45,8 @@ pub struct Generator<'a> {
     contest_share: usize,
     /// The kept state that was last mutated.
     parent: Option<State>,
+    /// A state that has been tried. The next copy is written over it, which spares allocating its rows.
+    pub spent: State,
     /// With whether it is a crowd.
     layout: Option<(State, bool)>,
     /// What is next, once a large state has given rows.
@@ -109,6 +111,7 @@ impl<'a> Generator<'a> {
             is_nested,
             contest_share,
             parent,
+            spent: State::default(),
             layout,
             split,
             splits_made,
@@ -295,7 +298,8 @@ impl<'a> Generator<'a> {
         if self.parent.is_none() || self.random.random_bool(Tuning::NEW_PARENT) {
             self.parent = Some(self.kept());
         }
-        let mut state = self.parent.clone().unwrap_or_default();
+        let mut state = std::mem::take(&mut self.spent);
+        self.parent.iter().for_each(|parent| state.tables.clone_from(&parent.tables));
         for _ in 0..one_of(Tuning::MUTATION_COUNTS, &mut self.random) {
             Mutator::new(self.guide).mutate(&mut state, &mut self.random);
         }
@@ -319,7 +323,9 @@ impl<'a> Generator<'a> {
             Repairer::new(self.guide).repair(&mut state, &mut self.random);
             self.layout = Some((state, crowd.is_some()));
         }
-        let (mut state, is_crowd) = self.layout.clone().unwrap_or_default();
+        let mut state = std::mem::take(&mut self.spent);
+        self.layout.iter().for_each(|(layout, _)| state.tables.clone_from(&layout.tables));
+        let is_crowd = matches!(self.layout, Some((_, true)));
         Dealer::new(self.guide).deal(&mut state, is_crowd, &mut self.random);
         if self.random.random_bool(Tuning::MUTATED_CONTEST) {
             Mutator::new(self.guide).mutate(&mut state, &mut self.random);

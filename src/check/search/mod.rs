@@ -37,7 +37,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::check::options::DEFAULT_MAX_STATES;
-use crate::check::oracle::{Attempt, Effort, Grade, Oracle, Rejection, UNFINISHED, Verdict};
+use crate::check::oracle::{Attempt, Batch, Effort, Grade, Oracle, Rejection, UNFINISHED, Verdict};
 use crate::data::state::{Cell, Output, State};
 use crate::engine::{Failure, Limit};
 use crate::sql::query::{Clause, Expr, Op};
@@ -223,11 +223,11 @@ impl<'a> Search<'a> {
                 self.run_batch(oracle);
             }
             self.generated += 1;
-            if let Some((state, Some(attempt))) = self.pending.pop_front()
-                && self.is_strong_difference(oracle, &state, attempt)
-            {
+            let Some((state, attempt)) = self.pending.pop_front() else { continue };
+            if attempt.is_some_and(|attempt| self.is_strong_difference(oracle, &state, attempt)) {
                 break Ok(state);
             }
+            self.generator.spent = state;
         };
         tracing::debug!(
             "after {} states: {}",
@@ -286,13 +286,14 @@ impl<'a> Search<'a> {
             .batch_size()
             .min(Tuning::FIRST_BATCH + self.generated / 2)
             .min(self.summary.max_states - self.generated);
-        let states: Vec<State> = (0..size).map(|_| self.generator.next(&self.coverage.approaches)).collect();
+        let states: Batch<State> =
+            (0..size).map(|_| self.generator.next(&self.coverage.approaches)).collect();
         let attempts = self.attempt(oracle, &states);
         self.pending.extend(states.into_iter().zip(attempts));
     }
 
     /// Runs those of the states that have not been tried.
-    fn attempt(&mut self, oracle: &mut Oracle<'_>, states: &[State]) -> Vec<Option<Attempt>> {
+    fn attempt(&mut self, oracle: &mut Oracle<'_>, states: &[State]) -> Batch<Option<Attempt>> {
         let is_wanted =
             |state: &State| self.guide.norms.as_ref().is_none_or(|norms| norms.of_rows(state).is_empty());
         let is_new = |state: &State| {
@@ -306,8 +307,8 @@ impl<'a> Search<'a> {
             (self.allowance + rows * (Tuning::STEPS_A_ROW + Tuning::STEPS_A_PAIR_OF_ROWS * rows))
                 .min(oracle.problem.limits.steps)
         };
-        let asked: SmallVec<[_; 1]> = new().map(|state| (state, allowed(state.row_count() as u64))).collect();
-        let mut attempts = if asked.is_empty() { Vec::new() } else { oracle.attempt(&asked) }.into_iter();
+        let asked: Batch<_> = new().map(|state| (state, allowed(state.row_count() as u64))).collect();
+        let mut attempts = if asked.is_empty() { Batch::new() } else { oracle.attempt(&asked) }.into_iter();
         are_new.iter().map(|&is_new| is_new.then(|| attempts.next()).flatten()).collect()
     }
 

@@ -1,6 +1,7 @@
 //! One way through a query's joins and filters: the rows that it takes, and what each predicate should come to.
 
 use rand::prelude::*;
+use smallvec::SmallVec;
 
 use super::Random;
 use super::guide::Guide;
@@ -15,12 +16,13 @@ pub struct Wish {
     pub priority: Priority,
 }
 
-/// Most paths have no more rows or predicates than this, and then need no second allocation.
+/// Most paths have no more rows or predicates than this, and then need no allocation.
 const USUAL_LENGTH: usize = 16;
 
+#[derive(Default)]
 pub struct Path {
-    pub instances: Vec<usize>,
-    pub wishes: Vec<Wish>,
+    pub instances: SmallVec<[usize; USUAL_LENGTH]>,
+    pub wishes: SmallVec<[Wish; USUAL_LENGTH]>,
 }
 
 /// How a part of a formula is followed.
@@ -55,8 +57,7 @@ impl Path {
     /// Through one of a query's goals, and there through `decider` if it is given.
     pub fn through(guide: &Guide<'_>, side: usize, decider: Option<usize>, random: &mut Random) -> Self {
         let goals = &guide.model.goals[side];
-        let mut path =
-            Self { instances: Vec::with_capacity(USUAL_LENGTH), wishes: Vec::with_capacity(USUAL_LENGTH) };
+        let mut path = Self::default();
         let routed =
             decider.and_then(|atom| goals.iter().find_map(|goal| Some((goal, Some(goal.route_to(atom)?)))));
         if let Some((goal, route)) = routed.or_else(|| Some((goals.choose(random)?, None))) {

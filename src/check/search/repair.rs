@@ -29,7 +29,7 @@ impl<'a> Repairer<'a> {
         let value = |column: usize| {
             let id = ColumnId { table, column };
             let domain = &self.guide.domains[id];
-            let is_key = scoped.keys.iter().any(|key| key.contains(&column));
+            let is_key = || scoped.keys.iter().any(|key| key.contains(&column));
             match () {
                 _ if self.guide.is_kept_apart(id)
                     && !(domain.nullable && random.random_bool(Tuning::NULLABLE_KEY_DRAWN)) =>
@@ -41,7 +41,7 @@ impl<'a> Repairer<'a> {
                     };
                     domain.fresh(start, state.values(id))
                 }
-                _ if is_key && !scoped.read[column] => domain.fresh(count, state.values(id)),
+                _ if !scoped.read[column] && is_key() => domain.fresh(count, state.values(id)),
                 _ if self.guide.focus.binary_search(&id).is_ok() => domain.pick(random),
                 _ => domain.plain[0].clone(),
             }

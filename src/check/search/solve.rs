@@ -62,11 +62,11 @@ pub struct Goal {
 
 pub struct Solver<'a> {
     guide: &'a Guide<'a>,
-    pub goals: Vec<Goal>,
+    pub goals: SmallVec<[Goal; 4]>,
     /// Cells that must hold one value.
-    groups: Vec<Cells>,
+    groups: SmallVec<[Cells; 2]>,
     /// Cells that must keep their values.
-    pub frozen: Vec<Cell>,
+    pub frozen: Cells,
 }
 
 /// The goals that a change to some cells may break.
@@ -79,7 +79,7 @@ const PERFECT: Score = (0, 0.0);
 
 impl<'a> Solver<'a> {
     pub fn new(guide: &'a Guide<'a>) -> Self {
-        Self { guide, goals: Vec::new(), groups: Vec::new(), frozen: Vec::new() }
+        Self { guide, goals: SmallVec::new(), groups: SmallVec::new(), frozen: Cells::new() }
     }
 
     /// Adds the laws of a row's table.

@@ -29,7 +29,7 @@ pub struct Manner {
 }
 
 /// The row that each instance of a path fell on.
-pub type Placement = Vec<(usize, usize)>;
+pub type Placement = SmallVec<[(usize, usize); 8]>;
 
 /// What an aimed path asks of a fork's counterpart, on the same cells.
 struct Contrast {
@@ -158,7 +158,7 @@ impl<'a> Stamper<'a> {
         solver: &mut Solver<'_>,
         random: &mut Random,
     ) -> Placement {
-        let mut rows = Vec::with_capacity(path.instances.len());
+        let mut rows = Placement::new();
         for &instance in &path.instances {
             let table = self.guide.model.instances[instance];
             if !self.guide.scope.tables[table].table.takes_rows() {

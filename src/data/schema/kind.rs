@@ -70,7 +70,12 @@ impl Kind {
         };
         match (self, value) {
             (_, Value::Null) | (Self::Integer, Value::Integer(_)) => Some(value.clone()),
-            (_, Value::Text(_)) if value.as_str().is_some_and(calendar::is_impossible_date) => None,
+            // Most texts are told from a date before they are read as UTF-8.
+            (_, Value::Text(bytes))
+                if bytes.contains(&b'-') && value.as_str().is_some_and(calendar::is_impossible_date) =>
+            {
+                None
+            }
             (Self::Blob | Self::Any | Self::Other, _) | (Self::Text, Value::Text(_)) => Some(value.clone()),
             (Self::Integer, _) => narrowed().filter(|number| matches!(number, Value::Integer(_))),
             (Self::Real, _) => value.to_number()?.as_f64().map(Value::Real),

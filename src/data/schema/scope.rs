@@ -79,7 +79,10 @@ impl ScopedTable {
 
     /// Whether two rows would break a unique key together.
     pub fn collide(&self, key: &[usize], a: &Row, b: &Row) -> bool {
-        key.iter().all(|&at| !a[at].is_null() && self.column(at).same(&a[at], &b[at]))
+        key.iter().all(|&at| match (&a[at], &b[at]) {
+            (Value::Integer(a), Value::Integer(b)) => a == b,
+            (a, b) => !a.is_null() && self.column(at).same(a, b),
+        })
     }
 }
 
@@ -169,8 +172,11 @@ impl Scope {
     /// Whether `child` points at `parent` through `link`.
     pub fn points_at(&self, link: &Link, child: &Row, parent: &Row) -> bool {
         link.pairs.iter().all(|&(from, to)| {
-            let column = self.tables[link.parent].column(to);
             let (value, target) = (&child[from], &parent[to]);
+            if let (Value::Integer(value), Value::Integer(target)) = (value, target) {
+                return value == target;
+            }
+            let column = self.tables[link.parent].column(to);
             if value.class_rank() == target.class_rank() {
                 !value.is_null() && column.same(value, target)
             } else {

@@ -3,9 +3,9 @@
 use super::process;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rusqlite::Row;
 use rusqlite::functions::Context;
 use rusqlite::types::{Assign, ToSql, ValueRef};
+use rusqlite::{Row, Statement, ffi};
 
 use crate::data::value::Value;
 
@@ -28,6 +28,31 @@ impl<V: std::borrow::Borrow<Value>> ToSql for Bound<V> {
         };
         borrowed.to_sql(assign)
     }
+}
+
+/// A value whose text SQLite reads where it lies. Copying it takes a tenth of the time of a small INSERT.
+struct Lent<'v>(&'v Value);
+
+impl ToSql for Lent<'_> {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        match self.0 {
+            Value::Integer(number) => assign.assign_int(*number),
+            // SAFETY: only `execute_for_each` lends, and it takes every value back while it still has the rows.
+            Value::Text(bytes) => unsafe { assign.assign_text_slice(&bytes[..], ffi::SQLITE_STATIC()) },
+            other => Bound(other).to_sql(assign),
+        }
+    }
+}
+
+pub(super) fn execute_for_each(statement: &mut Statement<'_>, rows: &[Vec<Value>]) -> rusqlite::Result<()> {
+    let result = rows.iter().try_for_each(|row| {
+        (1..)
+            .zip(row)
+            .try_for_each(|(at, value)| statement.raw_bind_parameter::<usize, _>(at, Lent(value)))?;
+        statement.raw_execute().map(drop)
+    });
+    statement.clear_bindings();
+    result
 }
 
 pub(super) fn owned(value: ValueRef<'_>) -> Value {

@@ -3,6 +3,7 @@
 mod absent;
 #[allow(unsafe_code, reason = "the safe wrapper of the authorizer panics on a name that is not UTF-8")]
 mod authorizer;
+#[allow(unsafe_code, reason = "the safe wrapper copies each text that it binds")]
 mod binding;
 mod catalog;
 mod collations;
@@ -12,6 +13,7 @@ mod errors;
 mod file;
 mod fixture;
 mod foreign;
+mod holding;
 mod instruments;
 mod keys;
 mod math;

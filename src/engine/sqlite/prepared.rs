@@ -39,11 +39,9 @@ impl Prepared {
         })
     }
 
-    /// Runs a statement for each row from the `done`th on, and counts those that went through.
-    pub fn run_for_each(&mut self, handle: Handle, rows: &[Row], done: &mut usize) -> Result<(), Failure> {
-        self.0.with_dependent_mut(|session, statements| {
-            session.run_for_each(&mut statements[handle.0], rows, done)
-        })
+    /// Runs a statement that returns nothing with the values of each row, under one allowance of steps.
+    pub fn run_for_each(&mut self, handle: Handle, rows: &[Row]) -> Result<(), Failure> {
+        self.0.with_dependent_mut(|session, statements| session.run_for_each(&mut statements[handle.0], rows))
     }
 
     pub fn run(&mut self, handle: Handle, parameters: &[Value]) -> Result<Output, Failure> {

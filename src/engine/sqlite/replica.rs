@@ -3,14 +3,15 @@
 use itertools::Itertools;
 
 use super::ddl;
+use super::holding::Holding;
 use super::instruments::Instruments;
 use super::older;
 use super::prepared::Prepared;
 use super::random::seed_randomness;
 use crate::data::schema::{FEW_COLUMNS, Scope, ScopedTable, Storage};
-use crate::data::state::{Output, Row, State};
+use crate::data::state::{Output, State};
 use crate::data::value::Value;
-use crate::engine::failure::{Category, Failure};
+use crate::engine::failure::Failure;
 use crate::engine::sandbox::{Handle, Plan};
 use crate::sql::dialect::Dialect;
 use crate::sql::tokens::{self, quote};
@@ -70,18 +71,11 @@ impl Flavor<'_> {
     }
 }
 
-/// One table, and what it holds. The next state often has the same rows there, or those and some more.
-struct Holding {
-    name: String,
-    insert: Option<Handle>,
-    delete: Option<Handle>,
-    rows: Vec<Row>,
-}
-
 pub struct Replica {
     prepared: Prepared,
     pub instruments: Instruments,
-    tables: Vec<Holding>,
+    /// None for a table that takes no rows.
+    tables: Vec<Option<Holding>>,
     /// Whether a table can be emptied and filled by itself. Otherwise each load starts with a rollback.
     keeps_tables_apart: bool,
     rebuilds: Vec<Handle>,
@@ -124,12 +118,7 @@ impl Replica {
         for scoped in &scope.tables {
             let insert =
                 scoped.table.takes_rows().then(|| prepared.prepare(&flavor.insert_statement(scoped)));
-            tables.push(Holding {
-                name: quote(&scoped.table.name),
-                insert: insert.transpose()?,
-                delete: None,
-                rows: Vec::new(),
-            });
+            tables.push(insert.transpose()?.map(|insert| Holding::new(&scoped.table.name, insert)));
             rebuilds.extend(rebuild_statement(scoped).map(|sql| prepared.prepare(&sql)).transpose()?);
         }
         // An emptied table may remember its highest rowid, and a module or a trigger writes elsewhere too.
@@ -151,14 +140,18 @@ impl Replica {
     /// The tables that are not wanted may be left with any rows.
     pub fn load_only(&mut self, state: &State, is_wanted: impl Fn(usize) -> bool) -> Result<(), Failure> {
         let wanted = || state.tables.iter().enumerate().filter(|&(table, _)| is_wanted(table));
-        let is_held = |own: &Self| wanted().all(|(table, rows)| own.tables[table].rows == *rows);
+        let is_held = |own: &Self| {
+            wanted().all(|(table, rows)| own.tables[table].as_ref().is_none_or(|own| own.holds(rows)))
+        };
         // Some failures roll the rows back.
         if !self.has_rows() || !(self.keeps_tables_apart || is_held(self)) {
             self.start_over()?;
         } else if !self.keeps_tables_apart {
             return Ok(());
         }
-        wanted().try_for_each(|(table, rows)| self.fill(table, rows))?;
+        for (table, rows) in wanted() {
+            self.tables[table].as_mut().map_or(Ok(()), |own| own.fill(&mut self.prepared, rows))?;
+        }
         self.rebuilds.iter().try_for_each(|&rebuild| self.prepared.run(rebuild, &[]).map(drop))
     }
 
@@ -171,30 +164,8 @@ impl Replica {
         if self.has_rows() {
             self.run(rollback)?;
         }
-        self.tables.iter_mut().for_each(|table| table.rows.clear());
+        self.tables.iter_mut().flatten().for_each(Holding::note_emptied);
         self.run(begin).map(drop)
-    }
-
-    fn fill(&mut self, table: usize, rows: &[Row]) -> Result<(), Failure> {
-        let (prepared, table) = (&mut self.prepared, &mut self.tables[table]);
-        let Some(insert) = table.insert else { return Ok(()) };
-        let mut held = table.rows.len();
-        if !rows.starts_with(&table.rows) {
-            let delete = match table.delete {
-                Some(delete) => delete,
-                None => *table.delete.insert(prepared.prepare(&format!("DELETE FROM {}", table.name))?),
-            };
-            held = prepared.run(delete, &[]).map(|_| 0)?;
-        }
-        let (kept, result) = (held, prepared.run_for_each(insert, rows, &mut held));
-        // The rows that are overwritten lend their memory.
-        table.rows.resize(held, Row::new());
-        table.rows[kept..].clone_from_slice(&rows[kept..held]);
-        result.map_err(|failure| match failure.category {
-            // Whatever else stops an INSERT, such as a CHECK that raises, also forbids the row.
-            Category::Limit | Category::Deadline | Category::Overflow => failure,
-            _ => Failure { category: Category::Constraint, ..failure },
-        })
     }
 
     /// Whether `holds` with each one row of a table taken out in turn. `None` if they cannot be taken out as they lie.

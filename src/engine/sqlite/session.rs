@@ -8,7 +8,7 @@ use rusqlite::limits::Limit as Length;
 use rusqlite::{Connection, OpenFlags, Statement, StatementStatus};
 
 use super::authorizer::{Findings, Governed, Policy};
-use super::binding::{Bound, cell, owned};
+use super::binding::{self, Bound, cell, owned};
 use super::errors;
 use super::{math, process, quadratic, regexp, registry};
 use crate::data::state::{Output, Row};
@@ -21,7 +21,6 @@ use crate::sql::tokens;
 
 pub const PAGE_BYTES: usize = 512;
 const STEPS_A_TICK: u64 = 100;
-const ROWS_TO_AN_ALLOWANCE: usize = 8;
 /// Most results of a search have no more rows than this, and then need no second allocation.
 const FIRST_ROWS: usize = 6;
 
@@ -253,28 +252,9 @@ impl Session {
         })
     }
 
-    /// Runs a statement that returns nothing for each row from the `done`th on, and counts those that went through.
-    pub(super) fn run_for_each(
-        &self,
-        statement: &mut Statement<'_>,
-        rows: &[Row],
-        done: &mut usize,
-    ) -> Result<(), Failure> {
-        // A few rows share one allowance of steps, since setting the limits takes as long as a small INSERT.
-        while *done < rows.len() {
-            let end = rows.len().min(*done + ROWS_TO_AN_ALLOWANCE);
-            statement.reset_status(StatementStatus::VmStep);
-            let run = || {
-                while let Some(row) = rows[..end].get(*done) {
-                    bind(statement, row)?;
-                    statement.raw_execute()?;
-                    *done += 1;
-                }
-                Ok(())
-            };
-            self.guarded(run)?;
-        }
-        Ok(())
+    pub(super) fn run_for_each(&self, statement: &mut Statement<'_>, rows: &[Row]) -> Result<(), Failure> {
+        statement.reset_status(StatementStatus::VmStep);
+        self.guarded(|| Ok(binding::execute_for_each(statement, rows)?))
     }
 
     fn run_once(&self, statement: &mut Statement<'_>, parameters: &[Value]) -> Result<Output, Failure> {
