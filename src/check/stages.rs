@@ -176,6 +176,8 @@ pub fn investigate(
     }
 
     report.search = search.summary(best.as_ref().is_some_and(Finding::is_conclusive));
+    // What the search saw may have lacked only the time to be confirmed.
+    has_differed |= (search.tie.is_some() || search.candidate_failure.is_some()) && problem.limits.is_past();
     if has_differed && best.is_none() {
         report.search.stopped = Stop::Unconfirmed;
     }

@@ -117,12 +117,12 @@ impl Supplied {
         supplied.aim = aim_of(problem, &results);
         supplied.whole = supplied.aim.and_then(|_| source.state(scope, SMALL_ROWS).ok()?);
         // Only the oracle tells rows that are out of order by rounding noise in their keys.
-        let is_reordered = matches!(&results, [Ok(a), Ok(b)] if problem.comparison.same_bag(a, b));
+        let is_reordered = || matches!(&results, [Ok(a), Ok(b)] if problem.comparison.same_bag(a, b));
         let is_noise = |rows: &State| {
             Oracle::new(problem, Rigor::AsObserved)
                 .is_ok_and(|mut own| matches!(own.judge(rows), Verdict::Same(_)))
         };
-        if is_reordered && supplied.whole.as_ref().is_some_and(is_noise) {
+        if supplied.whole.as_ref().filter(|_| is_reordered()).is_some_and(is_noise) {
             (supplied.aim, supplied.whole) = (None, None);
         }
         supplied.results = Some(results);

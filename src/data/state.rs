@@ -90,8 +90,9 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn from_rows<'a>(width: usize, rows: impl IntoIterator<Item = &'a [Value]>) -> Self {
-        Self { width, values: rows.into_iter().flatten().cloned().collect() }
+    /// A row without columns comes as one NULL.
+    pub fn from_rows<'a>(columns: usize, rows: impl IntoIterator<Item = &'a [Value]>) -> Self {
+        Self { width: columns.max(1), values: rows.into_iter().flatten().cloned().collect() }
     }
 
     pub fn len(&self) -> usize {

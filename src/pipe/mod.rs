@@ -8,6 +8,7 @@
 //! A pipe has GoogleSQL's structure and spelling. Its operators and shared functions mean what they do in SQLite.
 
 mod from_sql;
+mod named_windows;
 mod parse;
 mod portability;
 mod refusal;

@@ -1,5 +1,7 @@
 //! The columns of what a FROM clause can name.
 
+use rustc_hash::FxHashMap;
+
 use super::portability::Type;
 use crate::data::schema::Storage;
 use crate::engine::Source;
@@ -19,6 +21,26 @@ pub fn fresh_name(base: &str, is_taken: impl Fn(&str) -> bool) -> String {
         return base.to_owned();
     }
     (2..).map(|number| format!("{base}_{number}")).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+/// Hands out names as [`fresh_name`] does, each different from all before it.
+#[derive(Default)]
+pub struct UniqueNames {
+    /// Each name so far in lower case, with the last number that was put after it.
+    taken: FxHashMap<String, usize>,
+}
+
+impl UniqueNames {
+    pub fn fresh(&mut self, base: &str) -> String {
+        let (key, mut name) = (base.to_ascii_lowercase(), base.to_owned());
+        while self.taken.contains_key(&name.to_ascii_lowercase()) {
+            let number = self.taken.entry(key.clone()).or_default();
+            *number += 1;
+            name = format!("{base}_{number}");
+        }
+        self.taken.insert(name.to_ascii_lowercase(), 1);
+        name
+    }
 }
 
 pub fn exists(source: &Source, name: &str) -> bool {

@@ -247,7 +247,7 @@ impl<'a> Closure<'a> {
             let table = self.entries[child].table.clone();
             let key = &table.foreign_keys[nth];
             let parent = self.catalog.table(&key.parent).transpose()?;
-            let Some(targets) = parent.and_then(|parent| targets_of(key, &parent)) else {
+            let Some(targets) = parent.and_then(|parent| key.targets_in(&parent)) else {
                 let columns: Vec<&str> = key.columns.iter().map(|&at| &*table.columns[at].name).collect();
                 let (from, to) = (columns.join(", "), key.targets.join(", "));
                 let target = if to.is_empty() { key.parent.clone() } else { format!("{}({to})", key.parent) };
@@ -310,15 +310,6 @@ fn needs_a_value(dialect: Dialect, table: &Table, at: usize) -> bool {
         Some(Value::Null) => constrained,
         Some(_) => constrained || keyed(),
     }
-}
-
-fn targets_of(key: &ForeignKey, parent: &Table) -> Option<Vec<usize>> {
-    let targets = if key.targets.is_empty() {
-        parent.primary_key.clone()
-    } else {
-        key.targets.iter().map(|name| parent.column_named(name)).collect::<Option<_>>()?
-    };
-    (targets.len() == key.columns.len()).then_some(targets)
 }
 
 fn scoped(dialect: Dialect, entry: &Entry, texts: &[&str]) -> ScopedTable {

@@ -161,13 +161,10 @@ impl Dialect {
         })
     }
 
-    /// The column names that a CREATE VIEW lists, if any, and its query.
-    pub fn view_parts(self, sql: &str) -> Option<(Vec<String>, &str)> {
-        let tokens = self.tokenize(sql);
-        let (at, _) = tokens::outermost(&tokens).find(|(_, token)| token.is("AS"))?;
-        let names =
-            tokens::listed(&tokens[..at]).iter().map(|part| part[0].unquoted().into_owned()).collect();
-        Some((names, tokens::span(sql, &tokens[at + 1..])))
+    /// Whether a table's rows have SQLite's hidden key.
+    pub fn has_rowid(self, table: &Table) -> bool {
+        let options = || self.scan(&table.sql).collect_vec().into_iter().rev().take_while(|own| !own.is(")"));
+        self == Self::Sqlite && !options().any(|own| own.is("WITHOUT"))
     }
 
     /// Whether a name in double quotes that fits no column is a string.

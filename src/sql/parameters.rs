@@ -3,22 +3,16 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::dialect::Dialect;
-use super::tokens::{self, Token, TokenKind, Words};
+use super::tokens::{self, Token, TokenKind, Within};
 use crate::data::schema::{Shape, Typed};
 use crate::data::value::Value;
 
-/// After one of these a value starts, so a `?`, an `@` or a `%` there is no operator.
-static BEFORE_VALUES: Words = Words::new(
-    "ALL AND BETWEEN BINARY BY CASE DISTINCT DIV ELSE ESCAPE FIRST FOR FROM GLOB HAVING ILIKE IN INTERVAL IS LIKE LIMIT \
-    MOD NEXT NOT OFFSET ON OR REGEXP RETURNING RLIKE SELECT THEN TO WHEN WHERE ZONE",
-);
 /// A server's tokens join these to a mark that follows without a space.
 const JOINED: [&str; 17] =
     ["", "=", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "*", "/", "||", "->", "->>", "&&", "@>"];
-const CLAUSES: [&str; 11] =
-    ["SELECT", "FROM", "WHERE", "BY", "HAVING", "LIMIT", "OFFSET", "VALUES", "SET", "ON", "RETURNING"];
 
 /// One place of a parameter.
 #[derive(Clone, Debug)]
@@ -94,27 +88,16 @@ fn mark_at(tokens: &[Token<'_>], at: usize, follows_value: bool) -> Option<(usiz
     Some((token.end() - 1, at + length, name))
 }
 
-/// The token that opens the clause around the last of `before`, outside any parenthesis that has closed.
-fn clause<'a>(before: &[Token<'a>], enters_calls: bool) -> Option<Token<'a>> {
-    let mut depth = 0;
-    let is_opening = |own: &&Token<'_>| {
-        depth += i32::from(own.is(")")) - i32::from(own.is("("));
-        (depth < 0 && !enters_calls) || (depth <= 0 && own.is_any(&CLAUSES))
-    };
-    before.iter().rev().find(is_opening).copied()
-}
-
-fn stands(before: &[Token<'_>], after: &[Token<'_>]) -> Stands {
+fn stands(within: Within, before: &[Token<'_>], after: &[Token<'_>]) -> Stands {
     let follows = |words: &[&str]| before.last().is_some_and(|own| own.is_any(words));
-    let within = |word: &str, enters_calls| clause(before, enters_calls).is_some_and(|own| own.is(word));
     let goes_on =
         after.first().is_some_and(|own| own.kind == TokenKind::Symbol && !own.is_any(&[",", ")", ";"]));
     match before {
         _ if follows(&["WHEN"]) => Stands::Elsewhere,
         _ if follows(&["LIMIT"]) && after.first().is_some_and(|own| own.is(",")) => Stands::AsOffset,
-        _ if follows(&["FIRST", "NEXT"]) || within("LIMIT", true) => Stands::AsLimit,
-        _ if within("OFFSET", true) => Stands::AsOffset,
-        _ if follows(&["BY", ","]) && within("BY", false) && !goes_on => Stands::AsKey,
+        _ if follows(&["FIRST", "NEXT"]) || within.clause == "LIMIT" => Stands::AsLimit,
+        _ if within.clause == "OFFSET" => Stands::AsOffset,
+        _ if follows(&["BY", ","]) && within.is_directly("BY") && !goes_on => Stands::AsKey,
         _ if follows(&["LIKE", "ILIKE", "GLOB"]) && !after.first().is_some_and(|own| own.is("||")) => {
             Stands::AsPattern(if follows(&["GLOB"]) { '*' } else { '%' })
         }
@@ -146,20 +129,14 @@ pub fn marks(dialect: Dialect, sql: &str) -> Vec<Mark> {
     if tokens.windows(2).any(|pair| pair[0].kind == TokenKind::Parameter && pair[1].is_any(&[":=", ":"])) {
         return marks;
     }
-    let (mut at, mut highest) = (0, 0_usize);
+    let (surroundings, mut at, mut highest) = (tokens::surroundings(&tokens), 0, 0_usize);
     while at < tokens.len() {
+        // After a value, a `?`, an `@` or a `%` is an operator.
         let follows_value = at > 0 && {
             let last = &tokens[at - 1];
             // An array's slice may have no lower end.
             let opens_slice = last.is("[") && tokens[at].is(":") && !(at > 1 && tokens[at - 2].is("ARRAY"));
-            match last.kind {
-                TokenKind::Symbol => {
-                    last.is_any(&[")", "]"])
-                        || opens_slice
-                        || marks.last().is_some_and(|own| own.range.end == last.end())
-                }
-                kind => kind != TokenKind::Word || !BEFORE_VALUES.has(last.text),
-            }
+            last.ends_value() || opens_slice || marks.last().is_some_and(|own| own.range.end == last.end())
         };
         if let Some((start, last, name)) = mark_at(&tokens, at, follows_value) {
             let (before, after) =
@@ -171,7 +148,7 @@ pub fn marks(dialect: Dialect, sql: &str) -> Vec<Mark> {
                 range: start..tokens[last].end(),
                 is_bare: name.is_none(),
                 name: number.map(|own| own.to_string()).or(name).unwrap_or_default(),
-                stands: stands(before, after),
+                stands: stands(surroundings[at], before, after),
                 cast,
                 typed: None,
                 is_optional: then.first().is_some_and(|own| own.is_any(&["IS", "ISNULL", "NOTNULL"]))
@@ -190,8 +167,8 @@ pub fn type_marks(sql: &str, marks: &mut [Mark], describe: impl FnOnce(&str) -> 
     if names.is_empty() || marks.iter().any(|mark| sql[mark.range.clone()].starts_with('%')) {
         return;
     }
-    let distinct = names.iter().unique().collect_vec();
-    let position = |mark: &Mark| distinct.iter().position(|name| **name == mark.name).unwrap_or(0);
+    let positions: FxHashMap<&String, usize> = names.iter().unique().zip(0..).collect();
+    let position = |mark: &Mark| positions[&mark.name];
     let types = describe(&tokens::spliced(
         sql,
         marks.iter().map(|own| (own.range.clone(), format!(" ${} ", position(own) + 1))),
@@ -210,11 +187,12 @@ pub struct Bound {
 
 impl Bound {
     pub fn new(dialect: Dialect, sql: &str, marks: &[Mark], value_of: impl Fn(&Mark) -> Value) -> Self {
+        let counts = marks.iter().counts_by(|mark| &mark.name);
         let splice = |mark: &Mark| {
             let value = value_of(mark);
             let literal = dialect.literal(&value);
             // A server types a parameter once, but a literal anew at each place.
-            let is_repeated = marks.iter().filter(|own| own.name == mark.name).count() > 1;
+            let is_repeated = counts[&mark.name] > 1;
             // A literal beside a single would also be read with more digits.
             let literal = match mark
                 .typed
@@ -275,7 +253,7 @@ mod tests {
             (sqlite, "SELECT ?, ?5, ?, :a, @b, $c, '?' -- ?", &["1", "5", "6", "a", "b", "c"]),
             (sqlite, "SELECT a %s, a = %s, a IN (%(x)s), sqlc.narg('y')", &["1", "x", "y"]),
             (postgres, "SELECT $2::int, a=:b, a>=@c, a=?, a=%s LIMIT :n", &["2", "b", "c", "3", "4", "n"]),
-            (postgres, "SELECT d ? 'k', d ?| x, a[1:n], a[:n], a::text, a <@b, a %s, @ a", &[]),
+            (postgres, "SELECT match ? 'k', d ?| x, a[1:n], a[:n], a::text, a <@b, a %s, @ a", &[]),
             (postgres, "SELECT ARRAY[:a], ? % s", &["a", "1"]),
             (mysql, "SELECT ?, @a, :b, @@time_zone", &["1", "a", "b"]),
             (mysql, "SELECT @n := @n + 1", &[]),

@@ -54,20 +54,26 @@ pub fn view(dialect: Dialect, text: &str) -> Option<View<'_>> {
     let sql = dialect.statements(text).exactly_one().ok()?.text;
     let tokens = dialect.tokenize(sql);
     let name = view_names(&tokens)?.pop()?;
+    let (columns, query) = view_parts(dialect, sql)?;
+    let is_optional = tokens.iter().take_while(|own| !own.is("AS")).any(|own| own.is("EXISTS"));
+    Some(View { name, columns, is_optional, query })
+}
+
+/// The list of names that a CREATE VIEW gives its columns, which may be empty, and its query.
+pub fn view_parts(dialect: Dialect, sql: &str) -> Option<(&str, &str)> {
+    let tokens = dialect.tokenize(sql);
     let (start, _) = tokens::outermost(&tokens).find(|(_, own)| own.is("AS"))?;
     let body = Some(&tokens[start + 1..]).filter(|own| !own.is_empty())?;
     let ends = |words: &&[&str]| {
         words.len() < body.len() && words.iter().rev().zip(body.iter().rev()).all(|(word, own)| own.is(word))
     };
-    let list =
-        tokens[..start].iter().position(|own| own.is_any(&["(", "WITH"])).filter(|&at| tokens[at].is("("));
-    let is_listed = |&open: &usize| !tokens[open - 1].is("CURRENT_USER");
-    Some(View {
-        name,
-        columns: list.filter(is_listed).map_or("", |open| tokens::span(sql, tokens::enclosed(&tokens, open))),
-        is_optional: tokens[..start].iter().any(|own| own.is("EXISTS")),
-        query: tokens::span(sql, &body[..body.len() - ENDINGS.into_iter().find(ends).map_or(0, <[_]>::len)]),
-    })
+    let opens_list = |&at: &usize| {
+        tokens[at].is("(") && !tokens[..at].last().is_some_and(|own| own.is_any(&["WITH", "CURRENT_USER"]))
+    };
+    Some((
+        (0..start).find(opens_list).map_or("", |open| tokens::span(sql, tokens::enclosed(&tokens, open))),
+        tokens::span(sql, &body[..body.len() - ENDINGS.into_iter().find(ends).map_or(0, <[_]>::len)]),
+    ))
 }
 
 /// The views that a statement drops.
@@ -86,7 +92,7 @@ pub fn without_databases(dialect: Dialect, sql: &str) -> Option<String> {
             && !tokens[at.saturating_sub(1)].is(".")
     };
     let chains = (1..tokens.len()).filter(is_chain).collect_vec();
-    let sources = chains.iter().filter(|&&at| tokens[at - 1].is_any(&["FROM", "JOIN"]));
+    let sources = chains.iter().filter(|&&at| tokens::opens_clause(&tokens, at - 1, &["FROM", "JOIN"]));
     let databases = sources.map(|&at| tokens[at].unquoted()).collect_vec();
     // PostgreSQL has schemas of its own.
     let kept = if dialect == Dialect::Postgres { 2 } else { 4 };

@@ -49,3 +49,48 @@
   reference: SELECT max(x, f) / 2 FROM a
   candidate: SELECT max(f, x) / 2 FROM a
   status: TIE_DEPENDENT
+- name: a-bare-column-named-desc
+  schema: &words CREATE TABLE e (k INT NOT NULL, end INT NOT NULL, desc TEXT NOT NULL, z INT NOT NULL); CREATE TABLE u (b INT NOT NULL)
+  reference: SELECT k, desc FROM e GROUP BY k
+  candidate: SELECT k, max(desc) FROM e GROUP BY k
+  status: TIE_DEPENDENT
+- name: a-bare-column-named-end
+  schema: *words
+  reference: SELECT k, CASE WHEN k THEN end END FROM e GROUP BY k
+  candidate: SELECT k, CASE WHEN k THEN max(end) END FROM e GROUP BY k
+  status: TIE_DEPENDENT
+- name: a-last-operand-is-no-alias
+  schema: *words
+  reference: SELECT k, k AND z FROM e GROUP BY k
+  candidate: SELECT k, k AND max(z) FROM e GROUP BY k
+  status: TIE_DEPENDENT
+- name: a-bare-column-after-is-distinct-from
+  schema: *words
+  reference: SELECT k IS DISTINCT FROM 1, z FROM e GROUP BY k
+  candidate: SELECT k IS DISTINCT FROM 1, max(z) FROM e GROUP BY k
+  status: TIE_DEPENDENT
+- name: a-scalar-subquery-after-is-distinct-from
+  schema: *words
+  reference: SELECT k FROM e WHERE k IS DISTINCT FROM (SELECT b FROM u)
+  candidate: SELECT k FROM e WHERE k IS DISTINCT FROM (SELECT max(b) FROM u)
+  status: TIE_DEPENDENT
+- name: a-subquery-has-a-window-of-the-same-name
+  schema: *two
+  reference: SELECT id, row_number() OVER w FROM (SELECT id, k, rank() OVER w r FROM a WINDOW w AS (ORDER BY id DESC)) s WINDOW w AS (ORDER BY k)
+  candidate: SELECT id, row_number() OVER (ORDER BY k, id) FROM a
+  status: TIE_DEPENDENT
+- name: a-star-names-a-sort-key-before-an-alias-does
+  schema: *words
+  reference: SELECT *, -b AS b FROM u ORDER BY b LIMIT 1
+  candidate: SELECT b AS c, -b AS b FROM u ORDER BY b LIMIT 1
+  rows: 2
+- name: an-alias-after-a-star-ties-by-rounding
+  schema: &reals CREATE TABLE q (id INTEGER PRIMARY KEY, a REAL, b REAL, zone REAL); INSERT INTO q VALUES (1, .1, .2, .3), (2, .3, .2, .1)
+  reference: SELECT *, a + b + zone AS s FROM q ORDER BY s
+  candidate: SELECT *, zone + b + a AS s FROM q ORDER BY s
+  status: AGREEMENT_ON_TESTED_STATES
+- name: an-alias-follows-a-column-named-like-a-keyword
+  schema: *reals
+  reference: SELECT id, a + b + zone s FROM q ORDER BY 2
+  candidate: SELECT id, zone + b + a s FROM q ORDER BY 2
+  status: AGREEMENT_ON_TESTED_STATES

@@ -3,6 +3,10 @@
 
 - pipe: "FROM rider |> SET age = age + 1 |> DROP pace, team_id |> RENAME name AS who |> ORDER BY id |> LIMIT 1 |> SELECT *, rider.age"
   rows: [[1, Ada, 32, 31]]
+- pipe: "FROM one |> AGGREGATE ANY_VALUE(IFNULL(a, 0)), ANY_VALUE(5)"
+  rows: [[null, null]]
+- pipe: "FROM team |> AGGREGATE ANY_VALUE(5)"
+  rows: [[5]]
 - pipe: "(SELECT 1 AS a UNION ALL SELECT 2) AS t |> WHERE t.a = 2"
   rows: [[2]]
 - pipe: "SELECT 1 AS a, 2 AS b |> UNION ALL BY NAME (SELECT 4 AS B, 3 AS a)"

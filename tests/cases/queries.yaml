@@ -78,3 +78,31 @@
   reference: SELECT (SELECT id FROM t)
   candidate: SELECT max(id) FROM t
   status: TIE_DEPENDENT
+- name: a-cut-keeps-the-order-inside-parentheses
+  engines: [postgres, mysql]
+  schema: &keyed CREATE TABLE a (id INTEGER PRIMARY KEY, k INT)
+  reference: |-
+    (SELECT id FROM a ORDER BY id) LIMIT 1
+  candidate: |-
+    (SELECT id FROM a ORDER BY id DESC) LIMIT 1
+  rows: 2
+- name: a-cut-keeps-the-ties-inside-parentheses
+  engines: [postgres, mysql]
+  schema: *keyed
+  reference: |-
+    (SELECT id FROM a ORDER BY k) LIMIT 1
+  candidate: |-
+    (SELECT id FROM a ORDER BY k, id DESC) LIMIT 1
+  status: TIE_DEPENDENT
+- name: a-with-keeps-the-order-inside-parentheses
+  engines: [postgres, mysql]
+  schema: *keyed
+  reference: WITH c AS (SELECT id FROM a) (SELECT id FROM c ORDER BY id)
+  candidate: WITH c AS (SELECT id FROM a) (SELECT id FROM c ORDER BY id DESC)
+  rows: 2
+- name: a-with-leaves-the-ties-inside-parentheses-open
+  engines: [postgres, mysql]
+  schema: *keyed
+  reference: WITH c AS (SELECT id, k FROM a) (SELECT id FROM c ORDER BY k)
+  candidate: SELECT id FROM a ORDER BY k, id DESC
+  status: AGREEMENT_ON_TESTED_STATES

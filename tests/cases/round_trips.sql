@@ -98,3 +98,8 @@ WITH rider AS (SELECT id FROM main.rider WHERE age > 30) SELECT rider.id, whole.
 SELECT "id:1" FROM (SELECT rider.id, team.id FROM rider, team);
 SELECT name FROM rider ORDER BY id LIMIT '2' OFFSET 1.0;
 SELECT name FROM rider ORDER BY id LIMIT 1 - 2;
+SELECT team.* FROM rider JOIN team ON team.id = 3 - rider.team_id ORDER BY id, team LIMIT 1;
+SELECT *, -id AS id FROM team ORDER BY id LIMIT 1;
+SELECT typeof(-9223372036854775808), -(9223372036854775808) + 1;
+SELECT age, count(*) FROM rider GROUP BY - -1 ORDER BY -(-1) DESC;
+SELECT rowid FROM keyed, one;

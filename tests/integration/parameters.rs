@@ -7,7 +7,12 @@ use crate::common::{Folder, column, in_stock_shell};
 const SCHEMA: &str = "CREATE TABLE task (id INTEGER PRIMARY KEY, title VARCHAR(40) NOT NULL, due INTEGER, made DATE NOT NULL, \
                       done BOOLEAN NOT NULL, state VARCHAR(9) NOT NULL CHECK (state IN ('open', 'shut')));";
 /// What follows `SELECT id FROM task` in the reference and in the candidate, and how they compare.
-const PAIRS: [(&str, &str, &str); 16] = [
+const PAIRS: [(&str, &str, &str); 17] = [
+    (
+        "WHERE id = (SELECT id FROM task ORDER BY id LIMIT 1) AND length(title) = length(trim(:t))",
+        "WHERE id = (SELECT id FROM task ORDER BY id LIMIT 1) AND length(title) = length(replace(:t, 'a', ''))",
+        "ordinary",
+    ),
     ("WHERE title = :x AND length(:x) > 0", "WHERE title = :x AND length(title) > 0", "agree"),
     ("WHERE id IN %(ids)s", "WHERE id NOT IN %(ids)s", "ordinary"),
     ("WHERE due > :a", "WHERE due >= :a", "ordinary"),

@@ -177,4 +177,16 @@ fn huge_pipes_are_translated_or_refused() {
         .exits(2)
         .says("nesting");
     translate("to-sql", &[], &format!("FROM one {}", "|> DISTINCT ".repeat(5000))).exits(2).says("operators");
+    let many = |part: &str| [part; 3000].join(",");
+    for (pipe, cause) in [
+        (format!("FROM (FROM one{})", " |> SELECT *, *".repeat(30)), "columns"),
+        (format!("FROM one |> EXTEND a IN ({}) AS x |> WHERE 1 IN ({})", many("1"), many("x")), "size"),
+        (format!("FROM rider |> PIVOT({} FOR age IN ({}))", many("sum(id)"), many("1")), "size"),
+        (
+            format!("FROM one |> SELECT {} WINDOW w AS (PARTITION BY {})", many("sum(a) OVER w"), many("a")),
+            "WINDOW",
+        ),
+    ] {
+        translate("to-sql", &[], &pipe).exits(2).says(cause);
+    }
 }

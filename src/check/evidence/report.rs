@@ -250,8 +250,7 @@ impl<'de> Deserialize<'de> for QueryOutput {
 
 impl QueryOutput {
     pub(crate) fn to_output(&self) -> Output {
-        // A row without a column is held as one NULL.
-        Output::from_rows(self.columns.len().max(1), self.rows.iter().map(Vec::as_slice))
+        Output::from_rows(self.columns.len(), self.rows.iter().map(Vec::as_slice))
     }
 }
 

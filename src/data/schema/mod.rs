@@ -115,6 +115,17 @@ pub struct ForeignKey {
     pub targets: Vec<String>,
 }
 
+impl ForeignKey {
+    /// The columns of its parent that it points at, if there is one for each of its own.
+    pub fn targets_in(&self, parent: &Table) -> Option<Vec<usize>> {
+        let targets = match &self.targets[..] {
+            [] => parent.primary_key.clone(),
+            names => names.iter().map(|name| parent.column_named(name)).collect::<Option<_>>()?,
+        };
+        (targets.len() == self.columns.len()).then_some(targets)
+    }
+}
+
 impl Table {
     pub fn column_named(&self, name: &str) -> Option<usize> {
         // Where types are enforced, names that differ only in case are different columns.

@@ -12,6 +12,7 @@ use crate::engine::server::ties::{Copies, Sampler};
 use crate::sql::dialect::Dialect;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::level;
+use crate::sql::statements;
 
 const ADDING: [&str; 9] =
     ["sum", "avg", "std", "stddev", "stddev_pop", "stddev_samp", "variance", "var_pop", "var_samp"];
@@ -29,7 +30,7 @@ pub fn copies(bench: &mut Bench<'_>) -> Vec<Copies> {
         };
         // A view may hold no variable, so no tie-break of ours reaches into one.
         let views = scope.views.iter().filter(|view| vetted.reads.iter().any(|(read, _)| *read == view.name));
-        let bodies = views.filter_map(|view| Some(Dialect::Mysql.view_parts(&view.sql)?.1));
+        let bodies = views.filter_map(|view| Some(statements::view_parts(Dialect::Mysql, &view.sql)?.1));
         let routines =
             vetted.routines.iter().flat_map(|sql| Dialect::Mysql.statements(sql)).map(|own| own.text);
         let has_inner_choice =

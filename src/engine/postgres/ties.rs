@@ -15,6 +15,7 @@ use crate::engine::server::ties::{self, Copies, Sampler};
 use crate::sql::dialect::Dialect;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::level;
+use crate::sql::statements;
 
 /// The built-in aggregates whose results depend on the order of their rows.
 const ORDERED_AGGREGATES: [&str; 4] = ["string_agg", "array_agg", "xmlagg", "any_value"];
@@ -40,7 +41,7 @@ impl Ties {
         let (loaded, limits, asked) = (bench.loaded, bench.plan.limits, bench.plan.queries.clone());
         let (mut views, mut open_views) = (Vec::new(), Vec::new());
         for view in &bench.plan.scope.views {
-            let Some((_, body)) = Dialect::Postgres.view_parts(&view.sql) else { continue };
+            let Some((_, body)) = statements::view_parts(Dialect::Postgres, &view.sql) else { continue };
             let found = choices(&loaded.definitions, body, false);
             if !found.is_empty() {
                 let head = view.sql[..view.sql.len() - body.len()].replacen("CREATE", "CREATE OR REPLACE", 1);

@@ -13,6 +13,7 @@ use crate::engine::spellings::{self, Respelling, Twins};
 use crate::sql::dialect::Dialect;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::{level, mirrors};
+use crate::sql::statements;
 
 /// How many orders of loading are tried, where no key reaches a choice.
 const LOAD_ORDERS: usize = 12;
@@ -55,7 +56,7 @@ impl Ties {
         let may_collate = Dialect::Sqlite.may_collate(plan.scope, &plan.texts());
         let (mut views, mut open_views) = (Vec::new(), Vec::new());
         for view in &plan.scope.views {
-            let body = Dialect::Sqlite.view_parts(&view.sql).map_or("", |(_, body)| body);
+            let body = statements::view_parts(Dialect::Sqlite, &view.sql).map_or("", |(_, body)| body);
             let found = Choices::in_sqlite(body, false, may_collate);
             views.push(
                 view.sql[..view.sql.len() - body.len()].to_owned() + &level::apply(body, &found.edits_of(0)),

@@ -11,7 +11,7 @@ use super::{Exit, warn_of_idle_gate};
 use crate::check::evidence::counted;
 use crate::support::error::{Error, Result};
 
-use crate::jobs::roundtrip::{Outcome, Record, RoundTrip};
+use crate::jobs::roundtrip::{Outcome, Record, RoundTrip, TRANSLATOR_SECONDS};
 use crate::output::{self, iteration, terminal};
 use crate::pipe;
 use crate::support::text_file;
@@ -69,8 +69,8 @@ pub struct RoundTripFlags {
     #[arg(long, value_name = "CMD")]
     transpiler: Option<String>,
     /// How long either command may take for one query
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
-    translator_timeout: Duration,
+    #[arg(long, value_name = "SECONDS", default_value_t = TRANSLATOR_SECONDS, value_parser = |text: &str| seconds(text).map(|time| time.as_secs_f64()))]
+    translator_timeout: f64,
     /// Only parse and print each query, with our parser or the --transpiler's
     #[arg(long)]
     no_pipes: bool,
@@ -120,7 +120,7 @@ pub fn run_roundtrip(flags: &RoundTripFlags) -> Result<Exit> {
         through_pipes: !flags.no_pipes,
         decompiler: flags.decompiler.clone(),
         transpiler: flags.transpiler.clone(),
-        patience: flags.translator_timeout,
+        patience: Duration::from_secs_f64(flags.translator_timeout),
     };
 
     output::check_writable(&run.output_dir)?;

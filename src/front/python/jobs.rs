@@ -15,13 +15,10 @@ use crate::check::rules;
 use crate::jobs::batch;
 use crate::jobs::dataset::{self, Defaults, Reading, Rulebook};
 use crate::jobs::review::Review;
-use crate::jobs::roundtrip::{Record, RoundTrip};
+use crate::jobs::roundtrip::{self, Record, RoundTrip};
 use crate::jobs::suite::{Shard, Suite, SuiteReport};
 use crate::output::{self, iteration};
 use crate::support::error::{Error, Result};
-
-/// As the command has it by default.
-const TRANSLATOR_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Deserialize)]
 struct Job {
@@ -131,7 +128,7 @@ pub fn run_roundtrip(py: Python<'_>, job: &str, rules: &Rules) -> PyResult<Strin
             through_pipes: true,
             decompiler,
             transpiler,
-            patience: TRANSLATOR_PATIENCE,
+            patience: Duration::from_secs_f64(roundtrip::TRANSLATOR_SECONDS),
         };
         let travelled = questions.iter().zip(trip.run(&questions, &|| {})?).map(|(question, mut record)| {
             let finding = record.finding.take().map(|mut finding| (finding.fixture_sql.take(), finding));

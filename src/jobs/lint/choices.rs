@@ -10,7 +10,7 @@ use crate::sql::query::Printer;
 use crate::sql::query::tree::{
     Binary, Core, Cte, Editor, Expr, Item, Join, Name, Op, Query, Select, Sort, Source,
 };
-use crate::sql::tokens::{self, ROWID_NAMES};
+use crate::sql::tokens::ROWID_NAMES;
 
 const ORDER_SENSITIVE: [&str; 16] = [
     "array_agg",
@@ -218,7 +218,7 @@ impl Editor for Scans<'_> {
         let (is_sqlite, numbered) =
             (self.source.dialect() == Dialect::Sqlite, |at: usize| Expr::integer(at as i64 + 1));
         let keys = match () {
-            _ if is_sqlite && !tokens::mentions(&table.sql, &["WITHOUT"]) => {
+            _ if self.source.dialect().has_rowid(&table) => {
                 vec![Expr::named(None, "_rowid_")]
             }
             _ if table.primary_key.is_empty() => (0..table.columns.len()).map(numbered).collect(),

@@ -55,7 +55,7 @@ impl Finder<'_> {
         let column = |column: &str| {
             Expr::Name(Name { table: name_of(join).cloned(), column: column.to_owned(), quote: Some('`') })
         };
-        let has_rowid = self.source.vet(&format!("SELECT t._rowid_ FROM {} t", table.written)).is_ok();
+        let has_rowid = self.source.dialect().has_rowid(&table);
         Some(if has_rowid {
             vec![column("_rowid_")]
         } else {

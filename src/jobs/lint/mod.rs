@@ -22,6 +22,7 @@ use crate::sql::closure::Needs;
 use crate::sql::dialect::Dialect;
 use crate::sql::query::tree::{Expr, Query};
 use crate::sql::query::{self, Printer};
+use crate::sql::statements;
 use crate::support::error::{Error, Result};
 
 /// Two queries that differ if a warning is due.
@@ -133,7 +134,9 @@ fn views_of(source: &Source, sql: &str) -> Vec<Query> {
     let views = scope.map(|scope| scope.views).unwrap_or_default();
     views
         .iter()
-        .filter_map(|view| query::parse_in(source.dialect(), source.dialect().view_parts(&view.sql)?.1))
+        .filter_map(|view| {
+            query::parse_in(source.dialect(), statements::view_parts(source.dialect(), &view.sql)?.1)
+        })
         .collect()
 }
 

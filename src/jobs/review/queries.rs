@@ -98,10 +98,11 @@ fn passages(dialect: Dialect, script: &str) -> Vec<(&str, &str)> {
 
 fn view(dialect: Dialect, file: &Path, script: &str, passage: &str, sql: &str) -> Option<Query> {
     let view = statements::view(dialect, sql)?;
+    let named = view.as_query(true);
     Some(Query {
         name: Some(format!("view {}", view.name)),
-        words: dialect.scan(&view.as_query(true)).map(|token| token.text.to_owned()).collect(),
-        with_listed_names: Some(view.as_query(true)),
+        words: dialect.scan(&named).map(|token| token.text.to_owned()).collect(),
+        with_listed_names: Some(named),
         ..Query::new(dialect, file, script, passage, view.query)
     })
 }

@@ -31,6 +31,9 @@ use crate::support::error::{Error, Result};
 use record::ErrorCategory;
 use trip::Worker;
 
+/// How long an outside translator may take for one query, unless the user says otherwise.
+pub const TRANSLATOR_SECONDS: f64 = 30.0;
+
 pub struct RoundTrip {
     pub defaults: Defaults,
     pub jobs: usize,

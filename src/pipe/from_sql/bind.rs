@@ -9,8 +9,10 @@ use super::names::{self, Names, Range, find};
 use super::{Instance, suggested_name};
 use crate::data::value::Value;
 use crate::engine;
+use crate::pipe::named_windows::NamedWindows;
 use crate::pipe::refusal::{Translated, invalid, unsupported};
-use crate::pipe::tables::{self, Columns, fresh_name, same_name};
+use crate::pipe::tables::{self, Columns, UniqueNames, fresh_name, same_name};
+use crate::sql::dialect::Dialect;
 use crate::sql::query::Printer;
 use crate::sql::query::tree::{
     Constraint, Core, Cte, Expr, Item, Join, JoinKind, Op, Query, Select, SetOp, Slot, Sort, Source,
@@ -56,11 +58,15 @@ pub fn term(key: &mut Expr) -> &mut Expr {
 
 /// The position, from 0, that a key names by number.
 pub fn ordinal(term: &Expr) -> Option<usize> {
-    match term {
-        Expr::Literal(Value::Integer(number @ 1..=0xFFFF)) => Some(*number as usize - 1),
-        Expr::Apply(Op::Prefix('+'), operand) => ordinal(&operand[0]),
-        _ => None,
+    fn signed(term: &Expr) -> Option<i64> {
+        match term {
+            Expr::Literal(Value::Integer(number)) => Some(*number),
+            Expr::Apply(Op::Prefix('+'), operand) => signed(&operand[0]),
+            Expr::Apply(Op::Prefix('-'), operand) => signed(&operand[0])?.checked_neg(),
+            _ => None,
+        }
     }
+    usize::from(u16::try_from(signed(term)?).ok()?).checked_sub(1)
 }
 
 pub fn is_literal(expr: &Expr) -> bool {
@@ -166,7 +172,7 @@ impl<'a> Binder<'a> {
 
     /// If `is_named`, each result gets the alias that it needs to have a name of its own.
     fn heading(&self, select: &mut Select, names: Vec<String>, given: &[String], is_named: bool) -> Heading {
-        let mut heading = Heading::new();
+        let (mut heading, mut in_pipe) = (Heading::new(), UniqueNames::default());
         for (at, (item, name)) in select.items.iter_mut().zip(names).enumerate() {
             let Item::Expr(value, alias) = item else { continue };
             let wanted = given
@@ -174,7 +180,7 @@ impl<'a> Binder<'a> {
                 .or(alias.as_ref())
                 .cloned()
                 .unwrap_or_else(|| suggested_name(value, &self.instances));
-            let unique = fresh_name(&wanted, |name| heading.iter().any(|(_, taken)| same_name(taken, name)));
+            let unique = in_pipe.fresh(&wanted);
             if is_named {
                 *alias = Some(unique.clone());
             }
@@ -221,8 +227,11 @@ impl<'a> Binder<'a> {
         outer: Option<&Names<'_>>,
     ) -> Translated<Vec<String>> {
         let mut names = self.sources(&mut select.from, outer)?;
-        let mut results = Vec::new();
+        let mut windows = NamedWindows::new(&select.windows);
+        // A sort key may name a result that has an alias, or that a star gives.
+        let (mut results, mut are_named) = (Vec::new(), Vec::new());
         for item in std::mem::take(&mut select.items) {
+            let is_named = !matches!(item, Item::Expr(_, None));
             match item {
                 Item::All(None) => results
                     .extend(names.columns.iter().map(|(name, value)| (name.clone(), value.clone(), None))),
@@ -235,11 +244,12 @@ impl<'a> Binder<'a> {
                         Expr::Name(name) => name.column.clone(),
                         _ => Printer::SQLITE.expr(&value),
                     });
-                    value.inline_windows(&select.windows);
+                    windows.inline(&mut value)?;
                     self.expr(&mut value, &names)?;
                     results.push((name, value, alias));
                 }
             }
+            are_named.resize(results.len(), is_named);
         }
         names.aliases =
             results.iter().filter_map(|(_, value, alias)| Some((alias.clone()?, value.clone()))).collect();
@@ -252,13 +262,13 @@ impl<'a> Binder<'a> {
         for key in order.iter_mut().map(|sort| term(&mut sort.key)) {
             // Only here does an alias come before a column.
             if let Expr::Name(name) = key
-                && let Some(at) = results.iter().position(|(.., alias)| {
-                    name.table.is_none() && alias.as_ref().is_some_and(|alias| same_name(alias, &name.column))
+                && let Some(at) = results.iter().zip(&are_named).position(|((own, ..), &is_named)| {
+                    is_named && name.table.is_none() && same_name(own, &name.column)
                 })
             {
                 *key = Expr::integer(at as i64 + 1);
             }
-            key.inline_windows(&select.windows);
+            windows.inline(key)?;
             if !is_compound {
                 self.key(key, &values, &names)?;
             } else if ordinal(key).is_none() {
@@ -326,6 +336,7 @@ impl<'a> Binder<'a> {
 
     fn source<'n>(&mut self, join: &mut Join, left: &Names<'n>) -> Translated<Names<'n>> {
         let same = |columns: Columns| columns.into_iter().map(|(name, _)| (name.clone(), name)).collect();
+        let mut has_rowid = false;
         let (own_name, heading, is_stored): (_, Heading, _) = match &mut join.source {
             Source::Nested(inner) if inner.len() == 1 => {
                 let inner = inner.remove(0);
@@ -357,6 +368,7 @@ impl<'a> Binder<'a> {
                 }
                 None => {
                     let declared = self.source.table(name).and_then(Result::ok);
+                    has_rowid = declared.as_ref().is_some_and(|table| Dialect::Sqlite.has_rowid(table));
                     let columns = declared.iter().flat_map(|table| table.columns.iter().enumerate());
                     let slot = |column| Slot { instance: self.instances.len(), column };
                     self.collations
@@ -369,12 +381,12 @@ impl<'a> Binder<'a> {
         let (sqlite_names, pipe_names): (Vec<_>, Vec<_>) = heading.into_iter().unzip();
         let cell = |(column, name)| (name, Expr::Cell(Slot { instance, column }));
         let columns = sqlite_names.into_iter().enumerate().map(cell).collect_vec();
-        let rowid = is_stored.then_some(Slot { instance, column: columns.len() });
+        let rowid = has_rowid.then_some(Slot { instance, column: columns.len() });
         join.instance = instance;
         self.instances.push(Instance { name: name.clone(), columns: pipe_names });
         Ok(Names {
             columns: columns.clone(),
-            ranges: vec![Range { name, columns, rowid }],
+            ranges: vec![Range { name, columns, is_stored, rowid }],
             ..Names::within(left.outer)
         })
     }

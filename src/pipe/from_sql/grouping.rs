@@ -8,7 +8,7 @@ use super::stage::{Column, Stage};
 use super::suggested_name;
 use super::writer::{Flow, Writer};
 use crate::pipe::refusal::{Translated, unsupported};
-use crate::pipe::tables::{fresh_name, same_name};
+use crate::pipe::tables::{UniqueNames, fresh_name};
 use crate::sql::query::tree::steps::{ANY_VALUE, Aliased, Step};
 use crate::sql::query::tree::{Call, Expr, Sort};
 
@@ -117,16 +117,13 @@ impl Writer<'_> {
         let held = keys.iter().chain(totals.iter().map(|(holds, _)| holds)).collect_vec();
         let is_result = held.iter().copied().eq(results.iter().map(|(value, _)| value));
         let (mut columns, mut written) = (Vec::<Column>::new(), Vec::new());
+        let mut names = UniqueNames::default();
         for (at, holds) in held.into_iter().enumerate() {
             let alias = alias_for(holds, results);
             let needs_name =
                 !is_result || alias.is_some() || matches!(holds, Expr::Cell(_)) || is_used(holds, uses);
-            let is_taken = |name: &str| {
-                columns.iter().flat_map(|column| &column.name).any(|taken| same_name(taken, name))
-            };
-            let name = needs_name.then(|| {
-                fresh_name(&alias.unwrap_or_else(|| suggested_name(holds, self.instances)), is_taken)
-            });
+            let name = needs_name
+                .then(|| names.fresh(&alias.unwrap_or_else(|| suggested_name(holds, self.instances))));
             let value = match at.checked_sub(keys.len()) {
                 Some(total) => self.total(&totals[total].1, &flow.stage)?,
                 None => self.expr(holds, &flow.stage)?,

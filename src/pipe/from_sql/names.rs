@@ -14,6 +14,8 @@ pub type Named = Vec<(String, Expr)>;
 pub struct Range {
     pub name: Option<String>,
     pub columns: Named,
+    /// Whether it is a table or a view.
+    pub is_stored: bool,
     pub rowid: Option<Slot>,
 }
 
@@ -48,7 +50,7 @@ impl<'a> Names<'a> {
     pub fn has_computed_name(&self) -> bool {
         let ranges = std::iter::successors(Some(self), |names| names.outer).flat_map(|names| &names.ranges);
         ranges
-            .filter(|range| range.rowid.is_none())
+            .filter(|range| !range.is_stored)
             .flat_map(|range| &range.columns)
             .any(|(name, _)| !is_simple_name(name))
     }

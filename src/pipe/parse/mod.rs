@@ -10,6 +10,7 @@ mod sources;
 use itertools::Itertools;
 
 use super::refusal::{Operator, Translated, invalid, unsupported};
+use crate::pipe::named_windows::NamedWindows;
 use crate::sql::query::tree::steps::{Aliased, Output, Step};
 use crate::sql::query::tree::{Cte, Expr, Item, Join, Query, Select, Sort, Source, Window};
 use cursor::{Parser, syntax};
@@ -231,9 +232,10 @@ impl Parser<'_> {
 
     fn outputs(&mut self) -> Translated<Vec<Output>> {
         let (mut outputs, windows) = (self.list(Self::output)?, self.named_windows()?);
+        let mut windows = NamedWindows::new(&windows);
         for output in &mut outputs {
             if let Output::Expr(expr, _) = output {
-                expr.inline_windows(&windows);
+                windows.inline(expr)?;
             }
         }
         Ok(outputs)

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::data::value::Value;
 use crate::pipe::portability::Type;
-use crate::pipe::tables::{fresh_name, same_name};
+use crate::pipe::tables::{UniqueNames, same_name};
 use crate::sql::query::tree::{Binary, Core, Expr, Item, Join, Name, Op, Query, Select, Sort, Source};
 use crate::sql::tokens::quote_if_needed;
 
@@ -46,18 +46,6 @@ pub struct Block {
     pub limit: Option<(Expr, Option<Expr>)>,
 }
 
-/// Hands out SQL aliases that differ across the whole query, so that none can hide another.
-#[derive(Default)]
-pub struct Aliases(Vec<String>);
-
-impl Aliases {
-    pub fn fresh(&mut self, base: &str) -> String {
-        let alias = fresh_name(base, |name| self.0.iter().any(|taken| same_name(taken, name)));
-        self.0.push(alias.clone());
-        alias
-    }
-}
-
 impl Column {
     pub fn unnamed(value: Expr) -> Self {
         Self { name: None, value, kind: Type::Unknown }
@@ -94,15 +82,13 @@ pub fn as_key(key: Expr) -> Expr {
 
 /// A name of its own for each column. SQLite renames those called TRUE or FALSE.
 pub fn unique_names(columns: &[Column]) -> Vec<String> {
-    let mut names = Vec::<String>::new();
-    for column in columns {
-        let is_taken = |name: &str| {
-            names.iter().map(String::as_str).chain(["true", "false"]).any(|taken| same_name(taken, name))
-        };
+    let mut names = UniqueNames::default();
+    let _reserved = ["true", "false"].map(|word| names.fresh(word));
+    let name = |column: &Column| {
         let own = if let Expr::Name(name) = &column.value { &name.column } else { "computed" };
-        names.push(fresh_name(column.name.as_deref().unwrap_or(own), is_taken));
-    }
-    names
+        names.fresh(column.name.as_deref().unwrap_or(own))
+    };
+    columns.iter().map(name).collect()
 }
 
 impl Block {

@@ -5,9 +5,11 @@ use itertools::Itertools;
 use super::Compiler;
 use super::block::{Block, Column, as_key};
 use super::scope::{Allowed, Scope};
+use crate::data::value::Value;
+use crate::pipe::named_windows::NamedWindows;
 use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::sql::query::tree::steps::{ANY_VALUE, Aliased, Output};
-use crate::sql::query::tree::{Expr, Item, Select, Sort};
+use crate::sql::query::tree::{Expr, Item, Op, Select, Sort};
 
 /// Fails on a column of this block that is neither in an aggregate nor among `keys`.
 fn check_grouped(expr: &Expr, keys: &[Expr], scope: &Scope<'_>) -> Translated<()> {
@@ -22,8 +24,16 @@ fn check_grouped(expr: &Expr, keys: &[Expr], scope: &Scope<'_>) -> Translated<()
 }
 
 /// Makes each ANY_VALUE a bare column. Returns the min or max whose row SQLite must take those from.
-fn with_bare_columns<'e>(exprs: impl Iterator<Item = &'e mut Expr>) -> Translated<Option<Expr>> {
-    fn strip(expr: &mut Expr, wanted: &mut Vec<Expr>, present: &mut Vec<Expr>) -> Translated<()> {
+fn with_bare_columns<'e>(
+    exprs: impl Iterator<Item = &'e mut Expr>,
+    has_keys: bool,
+) -> Translated<Option<Expr>> {
+    fn strip(
+        expr: &mut Expr,
+        has_keys: bool,
+        wanted: &mut Vec<Expr>,
+        present: &mut Vec<Expr>,
+    ) -> Translated<()> {
         let (is_aggregate, is_extreme) = (expr.is_aggregate(), expr.is_extreme());
         match expr {
             Expr::Call(call) if is_aggregate && call.name == ANY_VALUE => {
@@ -34,15 +44,27 @@ fn with_bare_columns<'e>(exprs: impl Iterator<Item = &'e mut Expr>) -> Translate
                     Expr::call(if descending { "max" } else { "min" }, vec![key])
                 };
                 wanted.extend(call.order.drain(..).map(extreme));
-                *expr = call.arguments.remove(0);
+                *expr = match call.arguments.remove(0) {
+                    value if has_keys || matches!(value, Expr::Name(_)) => value,
+                    // Of no rows, only a column comes to NULL by itself.
+                    value => {
+                        let parts = vec![Expr::call("count", Vec::new()), value, Expr::Literal(Value::Null)];
+                        Expr::Apply(Op::Case { has_subject: false }, parts)
+                    }
+                };
             }
             _ if is_extreme => present.push(expr.clone()),
-            _ => return expr.children_mut().into_iter().try_for_each(|child| strip(child, wanted, present)),
+            _ => {
+                return expr
+                    .children_mut()
+                    .into_iter()
+                    .try_for_each(|child| strip(child, has_keys, wanted, present));
+            }
         }
         Ok(())
     }
     let (mut wanted, mut present) = (Vec::new(), Vec::new());
-    exprs.into_iter().try_for_each(|expr| strip(expr, &mut wanted, &mut present))?;
+    exprs.into_iter().try_for_each(|expr| strip(expr, has_keys, &mut wanted, &mut present))?;
     match wanted.is_empty() || wanted.iter().chain(&present).all_equal() {
         true => Ok(wanted.pop()),
         false => unsupported("ANY_VALUE with HAVING beside another MIN or MAX"),
@@ -77,7 +99,7 @@ impl Compiler<'_> {
             }
             Ok((this.outputs(&as_outputs(keys), scope, Allowed::Scalars)?, totals))
         })?;
-        block.extreme = with_bare_columns(totals.iter_mut().map(|total| &mut total.value))?;
+        block.extreme = with_bare_columns(totals.iter_mut().map(|total| &mut total.value), !keys.is_empty())?;
         block.group = Some(columns.iter().map(|key| as_key(key.value.clone())).collect());
         columns.append(&mut totals);
         (block.columns, block.ranges) = (columns, Vec::new());
@@ -94,21 +116,19 @@ impl Compiler<'_> {
         if !block.from.is_empty() {
             self.portability.note("standard_sql", "part of it is a standard SELECT, not a pipe");
         }
+        let mut windows = NamedWindows::new(&select.windows);
         let output = |item: &Item| match item.clone() {
-            Item::All(table) => Output::star(table),
-            Item::Expr(mut expr, alias) => {
-                expr.inline_windows(&select.windows);
-                Output::Expr(expr, alias)
-            }
+            Item::All(table) => Ok(Output::star(table)),
+            Item::Expr(mut expr, alias) => windows.inline(&mut expr).map(|()| Output::Expr(expr, alias)),
         };
+        let outputs: Vec<Output> = select.items.iter().map(output).try_collect()?;
         let scope = Scope::new(&block, outer);
         let filter = select
             .filter
             .as_ref()
             .map(|filter| self.condition(filter, &scope, Allowed::Scalars))
             .transpose()?;
-        let mut columns =
-            self.outputs(&select.items.iter().map(output).collect_vec(), &scope, Allowed::Both)?;
+        let mut columns = self.outputs(&outputs, &scope, Allowed::Both)?;
 
         // A result that is just a column is no rival to that column.
         let is_new = |result: &&Column| {
@@ -135,7 +155,7 @@ impl Compiler<'_> {
             exprs.iter().try_for_each(|expr| check_grouped(expr, &group, &scope))?;
         }
         block.has_windows = exprs.iter().any(|expr| expr.any(Expr::is_window));
-        block.extreme = with_bare_columns(exprs.into_iter())?;
+        block.extreme = with_bare_columns(exprs.into_iter(), !group.is_empty())?;
         let group = is_grouped.then_some(group);
         Ok(Block {
             columns,

@@ -11,12 +11,26 @@ mod tidy;
 
 use super::portability::Portability;
 use super::refusal::{Translated, unsupported};
-use super::tables::{self, same_name};
+use super::tables::{self, UniqueNames, same_name};
 use crate::engine;
 use crate::sql::query::tree::steps::Step;
 use crate::sql::query::tree::{Core, Cte, Expr, Join, Query, Source};
-use block::{Aliases, Block, Column, unique_names};
+use block::{Block, Column, unique_names};
 use scope::Scope;
+
+/// Computed columns are written out where they are used, and an operator is bound again if its block has to be sealed
+/// first. So a short pipe can make a great deal of work.
+const NODE_LIMIT: usize = 500_000;
+/// SQLite's own limit.
+const MOST_COLUMNS: usize = 2000;
+
+fn admit_width(columns: usize) -> Translated<()> {
+    if columns > MOST_COLUMNS {
+        unsupported(format!("a table of more than {MOST_COLUMNS} columns"))
+    } else {
+        Ok(())
+    }
+}
 
 /// A CTE that the pipe can see.
 struct Defined {
@@ -31,7 +45,8 @@ pub struct Compiler<'a> {
     source: &'a engine::Source,
     ctes: Vec<Defined>,
     cte_names: Vec<String>,
-    aliases: Aliases,
+    /// They differ across the whole query, so that none can hide another.
+    aliases: UniqueNames,
     nodes: usize,
     pub portability: Portability,
 }
@@ -77,7 +92,7 @@ impl<'a> Compiler<'a> {
                 *block = Block { ranges: Vec::new(), ..inner };
                 Ok(())
             }
-            _ => self.apply(block, step, outer),
+            _ => self.apply(block, step, outer).and_then(|()| admit_width(block.columns.len())),
         }
     }
 
@@ -128,6 +143,12 @@ impl<'a> Compiler<'a> {
         let at = self.ctes.iter().rposition(|cte| cte.columns.is_empty())?;
         self.ctes[at].columns = first_arm.to_vec();
         Some(at)
+    }
+
+    /// Counts parts of the query that are about to be made.
+    fn spend(&mut self, nodes: usize) -> Translated<()> {
+        self.nodes = self.nodes.saturating_add(nodes);
+        if self.nodes > NODE_LIMIT { unsupported("a query of this size") } else { Ok(()) }
     }
 
     fn seal(&mut self, block: &mut Block) {

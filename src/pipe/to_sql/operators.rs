@@ -187,9 +187,11 @@ impl Compiler<'_> {
                         let at = position(&columns, name)?;
                         columns[at] = Column { name: Some(name.clone()), ..self.bind(expr, scope, allowed)? };
                     }
+                    self.spend(columns.iter().map(|column| column.value.size()).sum())?;
                     all.append(&mut columns);
                 }
             }
+            super::admit_width(all.len())?;
         }
         Ok(all)
     }

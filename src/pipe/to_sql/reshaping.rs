@@ -43,6 +43,10 @@ impl Compiler<'_> {
             });
         }
         let keys = other_columns(block, &used)?.into_iter().map(|key| (key, None)).collect_vec();
+        let each_value: usize =
+            pivot.totals.iter().map(|(total, _)| total.size() + pivot.subject.size()).sum();
+        let all_values: usize = pivot.values.iter().map(|(value, _)| value.size()).sum();
+        self.spend(each_value * pivot.values.len() + all_values * pivot.totals.len())?;
         let one = |(value, (total, prefix)): (&Aliased, &Aliased)| {
             let mut total = total.clone();
             match &mut total {

@@ -4,17 +4,14 @@ use std::cell::Cell;
 
 use itertools::Itertools;
 
-use super::Compiler;
 use super::block::{Block, Column, column_of};
+use super::{Compiler, NODE_LIMIT};
 use crate::pipe::portability::Type;
 use crate::pipe::refusal::{Translated, invalid, unsupported};
 use crate::pipe::spelling;
 use crate::pipe::tables::same_name;
 use crate::sql::query::tree::{Binary, Expr, Join, Name, Op, Source};
 use crate::sql::tokens::ROWID_NAMES;
-
-/// An operator is bound again if its block has to be sealed first, which can double the work at each level.
-const NODE_LIMIT: usize = 500_000;
 
 pub struct Scope<'a> {
     pub block: &'a Block,
@@ -129,16 +126,14 @@ impl Compiler<'_> {
     }
 
     fn rewrite(&mut self, expr: &mut Expr, scope: &Scope<'_>, allowed: Allowed) -> Translated<Type> {
-        self.nodes += 1;
-        if self.nodes > NODE_LIMIT {
-            return unsupported("a query of this size");
-        }
+        self.spend(1)?;
         match expr {
             Expr::Name(name) => {
                 let column = scope.resolve(name)?;
                 if column.name.is_none() {
                     self.portability.note("rowid", "GoogleSQL has no rowid");
                 }
+                self.spend(column.value.size())?;
                 *expr = column.value;
                 return Ok(column.kind);
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::data::schema::{ForeignKey, Kind, Table};
+use crate::data::schema::{Kind, Table};
 use crate::sql::closure::Catalog;
 use crate::sql::query::tree::{self, Expr, Name, Select};
 
@@ -92,11 +92,6 @@ impl<'a> Sources<'a> {
 
     /// Tables that a foreign key joins to one of these, each with its condition.
     pub fn neighbours(&self, alias: &str) -> Vec<(String, Expr)> {
-        let target = |key: &ForeignKey, parent: &Table| match (&key.columns[..], &key.targets[..]) {
-            ([_], [name]) => parent.column_named(name),
-            ([_], []) => parent.primary_key.first().copied(),
-            _ => None,
-        };
         let unused = self
             .database
             .table_names()
@@ -108,7 +103,7 @@ impl<'a> Sources<'a> {
         let joined = |child: &Used, parent: &Used| {
             let mut keys = child.table.foreign_keys.iter();
             let key = keys.find(|key| key.parent.eq_ignore_ascii_case(&parent.table.name))?;
-            let to = parent.column(target(key, &parent.table)?);
+            let to = parent.column(key.targets_in(&parent.table)?.into_iter().exactly_one().ok()?);
             Some(Expr::binary(tree::Binary::Equal, child.column(key.columns[0]), to))
         };
         let with_condition = |other: Used| {

@@ -40,8 +40,9 @@ pub fn opens_query(tokens: &[Token<'_>], at: usize) -> bool {
 /// The text of each query that a FROM clause or a WITH clause holds, the innermost first.
 pub fn sources(dialect: Dialect, sql: &str) -> Vec<&str> {
     let all = dialect.tokenize(sql);
-    let is_source =
-        |&at: &usize| opens_query(&all, at) && all[at - 1].is_any(&["FROM", "JOIN", "AS", "MATERIALIZED"]);
+    let is_source = |&at: &usize| {
+        opens_query(&all, at) && tokens::opens_clause(&all, at - 1, &["FROM", "JOIN", "AS", "MATERIALIZED"])
+    };
     (1..all.len()).rev().filter(is_source).map(|at| tokens::span(sql, tokens::enclosed(&all, at))).collect()
 }
 
@@ -64,27 +65,18 @@ pub fn of<'t, 'a>(query: &'t [Token<'a>]) -> Vec<Arm<'t, 'a>> {
 }
 
 impl<'t, 'a> Arm<'t, 'a> {
-    fn start_of(&self, words: &[&str]) -> Option<usize> {
-        let is = |at: usize, word: &str| self.tokens.get(at).is_some_and(|token| token.is(word));
-        // These two also stand in `IS DISTINCT FROM` and as a name.
-        let is_clause = |at: usize| {
-            !((is(at, "FROM") && at > 1 && is(at - 1, "DISTINCT")) || (is(at, "WINDOW") && !is(at + 2, "AS")))
-        };
-        tokens::outermost(self.tokens)
-            .find(|&(at, token)| token.is_any(words) && is_clause(at))
-            .map(|(at, _)| at)
-    }
-
     /// All of it up to the end of a clause, or to where that clause would stand.
     pub fn through(&self, word: &str) -> &'t [Token<'a>] {
         let later = CLAUSES.iter().position(|own| *own == word).map_or(0, |at| at + 1);
-        &self.tokens[..self.start_of(&CLAUSES[later..]).unwrap_or(self.tokens.len())]
+        &self.tokens[..tokens::clause_start(self.tokens, &CLAUSES[later..]).unwrap_or(self.tokens.len())]
     }
 
     /// A clause without its keywords. It is empty if there is none.
     pub fn clause(&self, word: &str) -> &'t [Token<'a>] {
         let keywords = if ["GROUP", "ORDER"].contains(&word) { 2 } else { 1 };
-        self.start_of(&[word]).and_then(|at| self.through(word).get(at + keywords..)).unwrap_or_default()
+        tokens::clause_start(self.tokens, &[word])
+            .and_then(|at| self.through(word).get(at + keywords..))
+            .unwrap_or_default()
     }
 
     /// Its own, and not those of its subqueries.

@@ -5,6 +5,7 @@
 //! found from tokens, so no query that the engine prepares can hide one.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::arms::{self, SQLITE_ORDERED, are_same};
 use super::instruments::TIEBREAK;
@@ -90,13 +91,23 @@ impl Choices {
         let (texts, found) = Default::default();
         let mut finder =
             Finder { dialect, sql, tokens, keeps_order, may_collate, fed_in_order, texts, found };
+        let is_query =
+            |open: usize| tokens.get(open + 1).is_some_and(|next| next.is_any(&tokens::QUERY_STARTS));
+        let opens = (0..tokens.len()).filter(|&at| tokens[at].is("("));
+        // These have their turn with the query around them.
+        let mains: FxHashSet<usize> = opens
+            .clone()
+            .filter(|&open| dialect != Dialect::Sqlite && is_query(open))
+            .map(|open| tokens::enclosed(tokens, open))
+            .chain([tokens])
+            .filter_map(|body| Some(Level::of_query(dialect, body).enclosed_main()?[0].start))
+            .collect();
         // Inner queries first: where two edits meet, the inner one belongs before the outer.
-        for open in (0..tokens.len()).rev().filter(|&at| tokens[at].is("(")) {
+        for open in opens.rev() {
             let before = open.checked_sub(1).map(|at| tokens[at]);
             if dialect == Dialect::Sqlite && arms::opens_query(tokens, open) {
                 finder.sqlite_subquery(open);
-            } else if dialect != Dialect::Sqlite
-                && tokens.get(open + 1).is_some_and(|next| next.is_any(&tokens::QUERY_STARTS))
+            } else if dialect != Dialect::Sqlite && is_query(open) && !mains.contains(&tokens[open + 1].start)
             {
                 finder.query(
                     tokens::enclosed(tokens, open),
@@ -181,7 +192,9 @@ impl<'s> Finder<'s> {
             || (only.clause("GROUP").is_empty() && only.is_grouped()));
         let order_matters = match () {
             _ if is_one_row || before.is_any(&["IN", "EXISTS"]) => false,
-            _ if cte.is_some() || before.is_any(&["FROM", "JOIN"]) => {
+            _ if cte.is_some()
+                || tokens::opens_clause(self.tokens, open.saturating_sub(1), &["FROM", "JOIN"]) =>
+            {
                 level.order.is_some() && !self.fed_in_order.is_empty()
             }
             // A scalar subquery gives its first row.
@@ -209,6 +222,9 @@ impl<'s> Finder<'s> {
         let shows_order = order_matters || (level.is_cut() && !keeps_ties);
         // WITH TIES would take our key for one of its own.
         self.found.is_inexact |= order_matters && keeps_ties;
+        if let Some(inner) = level.enclosed_main() {
+            return self.query(inner, shows_order);
+        }
         let is_sqlite = self.dialect == Dialect::Sqlite;
         if is_sqlite {
             self.picks(&level, shows_order);
@@ -239,11 +255,11 @@ impl<'s> Finder<'s> {
             edit = level.wrapped();
             edit.extend(level.sort_keys().into_iter().filter_map(|key| as_result(&level, key)));
         } else if is_sqlite {
-            self.found.blurs.extend(variants::blur(&level, self.sql, self.may_collate));
+            self.found.blurs.extend(variants::blur(self.dialect, &level, self.sql, self.may_collate));
         } else {
             let is_computed =
                 |key: &[Token<'_>]| key.iter().any(|token| token.is_any(&["*", "/", "-", "+", "sum", "avg"]));
-            self.found.blurs.extend(level.blur(self.sql, &is_computed));
+            self.found.blurs.extend(level.blur(self.dialect, self.sql, &is_computed));
         }
         edit.push(level.append_keys(&self.key(body)));
         self.add(edit);
@@ -327,14 +343,23 @@ impl<'s> Finder<'s> {
 
     /// The definition that the WINDOW clause gives to a name that is used at `at`.
     fn named_window(&self, name: &Token<'_>, at: usize) -> Option<&'s [Token<'s>]> {
-        let (tokens, name) = (self.tokens, name.unquoted());
+        let (name, used_at) = (name.unquoted(), self.tokens[at].start);
+        let is_around = |query: &&[Token<'_>]| {
+            query
+                .first()
+                .zip(query.last())
+                .is_some_and(|(first, last)| (first.start..last.end()).contains(&used_at))
+        };
+        let tokens = arms::queries(self.tokens).filter(is_around).min_by_key(|query| query.len())?;
         let defines = |own: &[Token<'_>]| {
             own[0].is_any(&["WINDOW", ","]) && own[1].names(&name) && own[2].is("AS") && own[3].is("(")
         };
-        let mut places =
-            tokens.windows(4).positions(defines).filter(|&own| !arms::opens_query(tokens, own + 3));
+        let is_definition = |&own: &usize| {
+            tokens.get(own..own + 4).is_some_and(defines) && !arms::opens_query(tokens, own + 3)
+        };
+        let places = tokens::outermost(tokens).map(|(own, _)| own).filter(is_definition).collect_vec();
         // A sort key comes after the clause, and so does a definition that builds on another.
-        let found = places.clone().find(|&own| own > at).or_else(|| places.next_back())?;
+        let found = places.iter().find(|&&own| tokens[own].start > used_at).or(places.last())?;
         Some(tokens::enclosed(tokens, found + 3))
     }
 
@@ -396,6 +421,7 @@ impl<'s> Finder<'s> {
     }
 }
 
+/// A frame without BETWEEN gives only its start.
 fn ends_at_the_current_row(frame: &[Token<'_>]) -> bool {
     let has = |word: &str| frame.iter().any(|token| token.is(word));
     !has("EXCLUDE") && (!has("BETWEEN") || frame.last().is_some_and(|last| last.is("ROW")))

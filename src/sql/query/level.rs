@@ -63,6 +63,27 @@ impl<'t, 'a> Level<'t, 'a> {
         self.order_end < self.tokens.len()
     }
 
+    /// The query in parentheses that is all of this one but for a WITH and a cut. Its order is this one's.
+    pub fn enclosed_main(&self) -> Option<&'t [Token<'a>]> {
+        let own = &self.tokens[..self.order_end];
+        let outer = tokens::outermost(own).collect_vec();
+        let [with @ .., (open, _), (_, close)] = &outer[..] else { return None };
+        let has_only_a_with = with.first().is_none_or(|(_, first)| first.is("WITH"))
+            && !with.iter().any(|(_, word)| word.is_any(&["SELECT", "VALUES", "TABLE"]));
+        let is_main = has_only_a_with && close.is(")") && self.order.is_none() && !self.is_compound;
+        let inner = is_main.then(|| tokens::enclosed(own, *open))?;
+        inner.first()?.is_any(&tokens::QUERY_STARTS).then_some(inner)
+    }
+
+    /// The level whose sort keys order a query's rows.
+    pub fn sorting(dialect: Dialect, tokens: &'t [Token<'a>]) -> Self {
+        let mut level = Self::of_query(dialect, tokens);
+        while let Some(inner) = level.enclosed_main() {
+            level = Self::of_query(dialect, inner);
+        }
+        level
+    }
+
     /// Adds `keys` after the sort keys that it has.
     pub fn append_keys(&self, keys: &str) -> Splice {
         let words = if self.order.is_some() { "," } else { " ORDER BY" };
@@ -89,15 +110,17 @@ impl<'t, 'a> Level<'t, 'a> {
             tokens::outermost(self.tokens).skip_while(|(_, token)| !token.is("SELECT")).skip(1).peekable();
         outer.next_if(|(_, token)| token.is_any(&["DISTINCT", "ALL"]));
         let start = outer.peek().map_or(self.tokens.len(), |(at, _)| *at);
-        let end = outer.find(|(_, token)| token.is_any(&CLAUSE_ENDS)).map_or(self.tokens.len(), |(at, _)| at);
+        let end = outer
+            .find(|&(at, _)| tokens::opens_clause(self.tokens, at, &CLAUSE_ENDS))
+            .map_or(self.tokens.len(), |(at, _)| at);
         let split = |item: &'t [Token<'a>]| match item {
             [expr @ .., word, alias] if word.is("AS") => (expr, Some(alias)),
-            [.., last, alias]
+            [expr @ .., alias]
                 if alias.is_name()
-                    && !alias.is("END")
-                    && (last.is(")") || last.kind != TokenKind::Symbol) =>
+                    && !alias.is_any(&["END", "ISNULL", "NOTNULL", "NULL"])
+                    && tokens::is_whole_value(expr) =>
             {
-                (&item[..item.len() - 1], Some(alias))
+                (expr, Some(alias))
             }
             _ => (item, None),
         };
@@ -105,28 +128,32 @@ impl<'t, 'a> Level<'t, 'a> {
     }
 
     /// Rounds each wanted sort key, so that keys which differ only by rounding noise tie.
-    pub fn blur(&self, sql: &str, is_wanted: &dyn Fn(&[Token<'_>]) -> bool) -> Vec<Edit> {
+    pub fn blur(&self, dialect: Dialect, sql: &str, is_wanted: &dyn Fn(&[Token<'_>]) -> bool) -> Vec<Edit> {
         let results = if self.is_compound { return Vec::new() } else { self.results() };
         let blurred = |key: &[Token<'_>]| {
+            let has_star = |results: &[(&[Token<'_>], _)]| {
+                results.iter().any(|(expr, _)| expr.last().is_some_and(|last| last.is("*")))
+            };
+            // To SQLite, a column from an earlier star comes before an alias, as it does inside a call.
+            let mut is_hidden = false;
             let meant = match key {
                 [position] if position.kind == TokenKind::Number => {
                     let position: usize = position.text.parse().ok()?;
-                    let before = results.get(..position)?;
-                    before
-                        .last()
-                        .filter(|_| !before.iter().any(|(e, _)| e.last().is_some_and(|t| t.is("*"))))?
-                        .0
+                    results.get(..position).filter(|before| !has_star(before))?.last()?.0
                 }
                 [name] if name.is_name() => {
                     let is_its_alias = |alias: &Token<'_>| alias.names(&name.unquoted());
-                    results
-                        .iter()
-                        .find(|(_, alias)| alias.is_some_and(is_its_alias))
-                        .map_or(key, |(expr, _)| expr)
+                    match results.iter().position(|(_, alias)| alias.is_some_and(is_its_alias)) {
+                        Some(at) => {
+                            is_hidden = dialect == Dialect::Sqlite && has_star(&results[..at]);
+                            results[at].0
+                        }
+                        None => key,
+                    }
                 }
                 _ => key,
             };
-            let text = format!("{BLUR}({})", tokens::span(sql, meant));
+            let text = format!("{BLUR}({})", tokens::span(sql, if is_hidden { key } else { meant }));
             let splice = Splice { start: key.first()?.start, end: key.last()?.end(), text };
             let hides_a_query = key.iter().any(|token| token.is_any(&["SELECT", "OVER"]));
             (is_wanted(meant) && !hides_a_query).then(|| vec![splice])

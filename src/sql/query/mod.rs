@@ -15,7 +15,6 @@ pub mod limits;
 mod lower;
 pub mod mirrors;
 mod model;
-mod named_windows;
 mod operators;
 mod picks;
 pub mod places;

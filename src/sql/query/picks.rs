@@ -8,38 +8,13 @@ use itertools::Itertools;
 use super::arms::{Aggregate, Arm, are_same};
 use super::instruments::{RANKED, TIEBREAK};
 use super::level::{Edit, Level, Splice, insert};
-use crate::sql::tokens::{self, Token, TokenKind};
+use crate::sql::tokens::{self, Token, TokenKind, Words};
 
 /// The words of an expression that name no column. One that is missing here only costs a needless test.
-const KEYWORDS: [&str; 27] = [
-    "AND",
-    "OR",
-    "NOT",
-    "NULL",
-    "IS",
-    "IN",
-    "LIKE",
-    "GLOB",
-    "BETWEEN",
-    "CASE",
-    "WHEN",
-    "THEN",
-    "ELSE",
-    "END",
-    "AS",
-    "COLLATE",
-    "ESCAPE",
-    "OVER",
-    "PARTITION",
-    "ORDER",
-    "BY",
-    "ASC",
-    "DESC",
-    "ISNULL",
-    "NOTNULL",
-    "TRUE",
-    "FALSE",
-];
+static KEYWORDS: Words =
+    Words::new("AND AS BETWEEN CASE COLLATE ELSE ESCAPE IN IS ISNULL NOT NOTNULL NULL OR ORDER THEN WHEN");
+/// These do name one where a value may start.
+const AFTER_VALUES: [&str; 6] = ["ASC", "DESC", "END", "GLOB", "LIKE", "OVER"];
 
 /// What one SELECT leaves to the order of its rows.
 pub enum Pick {
@@ -147,7 +122,12 @@ fn has_bare_column(arm: Arm<'_, '_>, sort_keys: &[&[Token<'_>]]) -> bool {
             aggregates.iter().any(|call| (call.tokens[0].start..end_of(call.tokens)).contains(&token.start));
         let is_star = token.is("*") && at + 1 == term.len();
         let is_other_name = is(at + 1, &["(", "."]) || (at > 0 && is(at - 1, &["AS", "COLLATE"]));
-        let is_column = token.is_name() && !token.is_any(&KEYWORDS) && !is_other_name;
+        let follows_value = || term[..at].iter().rfind(|own| !own.is("NOT")).is_some_and(Token::ends_value);
+        let is_keyword = KEYWORDS.has(token.text)
+            || (token.is_any(&AFTER_VALUES) && follows_value())
+            || (token.is("PARTITION") && is(at + 1, &["BY"]))
+            || (token.is("BY") && is(at.wrapping_sub(1), &["ORDER", "PARTITION"]));
+        let is_column = token.is_name() && !is_keyword && !is_other_name;
         let start = if at > 1 && is(at - 1, &["."]) { at - 2 } else { at };
         !is_aggregated && (is_star || (is_column && !is_key(&term[start..=at])))
     };

@@ -1,5 +1,6 @@
 //! SQL text cut into tokens, so that it can be read and spliced without a parser. The rules here are SQLite's.
 
+mod clauses;
 pub mod mysql;
 pub(super) mod postgres;
 
@@ -8,6 +9,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
+
+pub use clauses::{Within, clause_start, is_whole_value, opens_clause, surroundings};
 
 /// What SQLite calls the hidden key of a row.
 pub const ROWID_NAMES: [&str; 3] = ["rowid", "oid", "_rowid_"];

@@ -125,10 +125,7 @@ pub fn is_write(dialect: Dialect, text: &str) -> bool {
 
 /// Where the first of some keywords opens a clause, or else the end.
 fn position(tokens: Tokens<'_>, words: &[&str]) -> usize {
-    let opens = |&(at, own): &(usize, &Token<'_>)| {
-        own.is_any(words) && !tokens[..at].last().is_some_and(|last| last.is_any(&[".", "DISTINCT"]))
-    };
-    tokens::outermost(tokens).find(opens).map_or(tokens.len(), |(at, _)| at)
+    tokens::clause_start(tokens, words).unwrap_or(tokens.len())
 }
 
 /// What stands before a keyword, and what follows it.

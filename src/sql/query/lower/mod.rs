@@ -314,6 +314,9 @@ impl Lowering {
             ast::Expr::CompoundIdentifier(parts) => self.name(parts)?,
             ast::Expr::Nested(inner) => self.expr(inner)?,
             ast::Expr::Tuple(parts) => Expr::Apply(Op::Row, self.each(parts, Self::expr)?),
+            ast::Expr::UnaryOp { op: ast::UnaryOperator::Minus, expr } if is_past_the_integers(expr) => {
+                Expr::integer(i64::MIN)
+            }
             ast::Expr::UnaryOp { op, expr } => prefixed(op, self.expr(expr)?)?,
             ast::Expr::BinaryOp { left, op: ast::BinaryOperator::Custom(spelling), right }
                 if self.dialect == Dialect::Sqlite =>
@@ -434,6 +437,17 @@ impl Lowering {
 
 fn select_all(source: Source) -> Core {
     Core::Select(Box::new(Select::all_of(source)))
+}
+
+/// Whether this is the one number that is a real by itself, and an integer after a minus.
+fn is_past_the_integers(parsed: &ast::Expr) -> bool {
+    match parsed {
+        ast::Expr::Nested(inner) => is_past_the_integers(inner),
+        ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) => {
+            digits.parse() == Ok(i64::MIN.unsigned_abs())
+        }
+        _ => false,
+    }
 }
 
 fn prefixed(op: &ast::UnaryOperator, operand: Expr) -> Option<Expr> {

@@ -6,6 +6,7 @@ use crate::data::value::Value;
 use crate::sql::query::lower;
 use crate::sql::query::model::{Clause, Formula, tally};
 use crate::sql::query::tree::{Binary, Constraint, Cte, Expr, Join, JoinKind, Slot, Source};
+use crate::sql::statements;
 
 impl Resolver<'_> {
     pub(super) fn joins(&mut self, joins: &[Join], names: &mut Names<'_>, needs: &mut Vec<Formula>) {
@@ -118,7 +119,10 @@ impl Resolver<'_> {
     fn stored(&mut self, name: &str) -> Option<Relation> {
         let dialect = self.model.dialect;
         if let Some(view) = self.views.iter().find(|view| view.name.eq_ignore_ascii_case(name)) {
-            let (columns, body) = dialect.view_parts(&view.sql)?;
+            let (listed, body) = statements::view_parts(dialect, &view.sql)?;
+            let columns =
+                dialect.scan(listed).filter(|own| !own.is(",")).map(|own| own.unquoted().into_owned());
+            let columns: Vec<String> = columns.collect();
             let (query, hidden) = (lower::parse_in(dialect, body)?, std::mem::take(&mut self.ctes));
             let relation = renamed(self.query(&query, None), &columns);
             self.ctes = hidden;

@@ -402,7 +402,7 @@ fn keys_mut(sorts: &mut [Sort]) -> impl Iterator<Item = &mut Expr> {
 }
 
 impl Window {
-    fn keys_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+    pub fn keys_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         self.partition.iter_mut().chain(keys_mut(&mut self.order))
     }
 }

@@ -30,14 +30,6 @@ impl Caster<'_> {
             .unwrap_or(NO_COLLISION.to_owned())
     }
 
-    /// The columns of a table that a key points at.
-    fn pointed_at(key: &ForeignKey, parent: &Table) -> Vec<usize> {
-        match &key.targets[..] {
-            [] => parent.primary_key.clone(),
-            names => names.iter().filter_map(|name| parent.column_named(name)).collect(),
-        }
-    }
-
     pub(super) fn has_parent(
         &self,
         table: &Table,
@@ -46,7 +38,7 @@ impl Caster<'_> {
     ) -> Option<String> {
         let parent = self.catalog.table(&key.parent)?.ok().filter(|own| own.takes_rows())?;
         let values = key.columns.iter().map(|&at| Some(&settings.iter().find(|own| own.column == at)?.value));
-        let (values, targets) = (values.collect::<Option<Vec<_>>>()?, Self::pointed_at(key, &parent));
+        let (values, targets) = (values.collect::<Option<Vec<_>>>()?, key.targets_in(&parent)?);
         let same = targets
             .iter()
             .zip(&values)
@@ -55,7 +47,7 @@ impl Caster<'_> {
             format!("EXISTS (SELECT 1 FROM {} {KIN} WHERE {})", parent.written, same.format(" AND "));
         let unset = key.columns.iter().zip(&values).filter(|(at, _)| table.columns[**at].nullable);
         let ways = [exists].into_iter().chain(unset.map(|(_, value)| format!("{value} IS NULL")));
-        (targets.len() == values.len()).then(|| format!("({})", ways.format(" OR ")))
+        Some(format!("({})", ways.format(" OR ")))
     }
 
     /// For each key that may lose its parent to the write, whether a row has it.
@@ -72,8 +64,7 @@ impl Caster<'_> {
         let mut tests = Vec::new();
         for child in tables.filter(|own| own.takes_rows() && own.missing_trigger.is_none()) {
             for key in child.foreign_keys.iter().filter(|key| key.parent.eq_ignore_ascii_case(&table.name)) {
-                let targets = Self::pointed_at(key, table);
-                if targets.len() == key.columns.len()
+                if let Some(targets) = key.targets_in(table)
                     && (removes || set.iter().any(|own| targets.contains(&own.column)))
                 {
                     let same = key.columns.iter().zip(targets).map(|(&from, to)| {
