@@ -249,3 +249,76 @@
   reference: SELECT id, ratio FROM t ORDER BY id - 1 LIMIT 1
   candidate: SELECT id, ratio FROM t ORDER BY id - 1 DESC LIMIT 1
   rows: 2
+- name: a-trigger-keeps-its-escapes
+  engines: *only
+  schema: |-
+    CREATE TABLE p (id INT PRIMARY KEY, s VARCHAR(9));
+    DELIMITER $$
+    create trigger g before insert on p for each row
+    IF NEW.s NOT REGEXP '^a\\.b$' THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'it can''t be'; END IF$$
+  reference: SELECT id FROM p WHERE s IN ('a.b', 'axb')
+  candidate: SELECT id FROM p WHERE s = 'a.b'
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-function-keeps-its-collation
+  engines: *only
+  schema: &binary |-
+    CREATE DATABASE shop COLLATE utf8mb4_bin; USE shop;
+    CREATE TABLE p (id INT PRIMARY KEY, s VARCHAR(9));
+    CREATE FUNCTION is_a(x VARCHAR(9)) RETURNS INT DETERMINISTIC RETURN x = 'a'
+  reference: SELECT id FROM p WHERE is_a(s)
+  candidate: SELECT id FROM p WHERE s = 'a'
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-fixture-sets-the-collation-of-a-function
+  engines: *only
+  schema: *binary
+  reference: SELECT id FROM p WHERE is_a(s)
+  candidate: SELECT id FROM p WHERE lower(s) = 'a'
+  shows: ALTER DATABASE COLLATE 'utf8mb4_bin'
+- name: a-function-keeps-its-mode
+  engines: *only
+  schema: &piped |-
+    CREATE TABLE p (id INT PRIMARY KEY, s VARCHAR(9));
+    SET sql_mode = 'PIPES_AS_CONCAT';
+    CREATE FUNCTION f(x VARCHAR(9)) RETURNS VARCHAR(20) DETERMINISTIC RETURN x || '1'
+  reference: SELECT f(s) FROM p
+  candidate: SELECT concat(s, '1') FROM p
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-fixture-sets-the-mode-of-a-function
+  engines: *only
+  schema: *piped
+  reference: SELECT f(s) FROM p
+  candidate: SELECT concat('1', s) FROM p
+  shows: PIPES_AS_CONCAT
+- name: a-check-that-the-server-misprints
+  engines: *only
+  schema: CREATE TABLE p (s VARCHAR(9) COLLATE utf8mb4_bin NOT NULL CHECK (s <> '👍'))
+  reference: SELECT 1 FROM p
+  candidate: SELECT 1 FROM p WHERE s <> '👍'
+  status: UNSUPPORTED
+  says: question mark
+- name: a-label-that-the-server-misprints
+  engines: *only
+  schema: CREATE TABLE p (s ENUM('👍', 'no') NOT NULL)
+  reference: SELECT 1 FROM p
+  candidate: SELECT 1 FROM p WHERE s IN ('👍', 'no')
+  status: UNSUPPORTED
+  says: question mark
+- name: a-label-that-is-a-question-mark
+  engines: *only
+  schema: CREATE TABLE p (s ENUM('?', 'no') NOT NULL, note TEXT); INSERT INTO p VALUES ('no', '👍')
+  reference: SELECT 1 FROM p
+  candidate: SELECT 1 FROM p WHERE s = 'no'
+- name: a-flag-holds-other-numbers-too
+  engines: *only
+  schema: *t
+  reference: SELECT id FROM t WHERE ok IN (1, 2)
+  candidate: SELECT id FROM t WHERE ok = 1
+  needs: [extreme]
+- name: words-of-a-dump-in-other-places
+  engines: *only
+  schema: |-
+    ALTER DATABASE CHARACTER SET utf8mb4; SELECT DATABASE();
+    CREATE TABLE p (engine TEXT, memory INT) ENGINE = MyISAM; INSERT INTO p (engine, memory) VALUES ('a', 2)
+  reference: SELECT sys.memory FROM p sys
+  candidate: SELECT memory FROM p
+  status: AGREEMENT_ON_TESTED_STATES

@@ -317,3 +317,37 @@
   schema: CREATE TABLE t (a integer NOT NULL)
   reference: SELECT a FROM t
   candidate: SELECT FROM t
+- name: the-clock-in-a-grouping-key
+  engines: *only
+  schema: *t
+  reference: |-
+    SELECT current_date - day, now()::date, count(*) FROM t GROUP BY current_date - day
+  candidate: |-
+    SELECT current_date - day, c.now, count(n) FROM t, (SELECT now()::timestamp(0) without time zone::date) c GROUP BY 1, 2
+- name: the-clock-in-the-default-of-an-argument
+  engines: *only
+  schema: |-
+    CREATE TABLE p (at timestamptz);
+    CREATE FUNCTION f(since timestamptz DEFAULT date_trunc('month', now())) RETURNS timestamptz STABLE RETURN since
+  reference: SELECT 1 FROM p WHERE at > f()
+  candidate: SELECT 1 FROM p WHERE at > date_trunc('month', now())
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-domain-keeps-its-collation
+  engines: *only
+  schema: CREATE DOMAIN word AS text COLLATE "en-x-icu"; CREATE TABLE p (a word)
+  reference: SELECT a FROM p WHERE a < 'B'
+  candidate: SELECT a FROM p WHERE a COLLATE "C" < 'B'
+- name: a-cast-of-the-users-own
+  engines: *only
+  schema: |-
+    CREATE TYPE mood AS ENUM ('low', 'high'); CREATE TABLE p (a mood);
+    CREATE FUNCTION level(a mood) RETURNS int IMMUTABLE RETURN (a = 'high')::int; CREATE CAST (mood AS int) WITH FUNCTION level(mood)
+  reference: |-
+    SELECT a::int FROM p
+  candidate: |-
+    SELECT DISTINCT a::int FROM p
+- name: a-materialized-view-with-options
+  engines: *only
+  schema: CREATE TABLE p (a int); CREATE MATERIALIZED VIEW m (b) WITH (fillfactor = '70') AS SELECT a FROM p WITH NO DATA
+  reference: SELECT b FROM m
+  candidate: SELECT DISTINCT a FROM p

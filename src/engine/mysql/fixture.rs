@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::catalog::Parts;
+use super::catalog::{Definitions, Parts, RECOLLATING};
 use super::client::Listener;
 use super::instruments;
 use super::loaded::Loaded;
@@ -26,6 +26,11 @@ pub fn ended(sql: &str) -> String {
         true => format!("\nDELIMITER $$\n{sql}\n$$\nDELIMITER ;\n"),
         false => format!("\n{sql};\n"),
     }
+}
+
+/// The part of a script that makes one thing under these settings.
+pub fn making(definitions: &Definitions, sql: &str, settings: &Settings) -> String {
+    definitions.origins.making(sql, settings).iter().map(|own| ended(own)).collect()
 }
 
 /// The statements that make the routines that some texts or a scope's views may call, and then those views.
@@ -67,14 +72,13 @@ pub fn script(loaded: &Loaded, exhibit: Exhibit<'_>, checks_rows: bool) -> Strin
             .filter(|(name, _)| is_telling(name))
             .map(|(name, value)| format!("SET {};\n", settings::assignment(name, value))),
     );
+    let made = |sql: &str| making(&loaded.definitions, sql, &session.settings);
     let looks_ahead = scope.links.iter().any(|link| link.parent > link.child);
     script.extend((looks_ahead || !checks_rows).then(|| format!("{UNCHECKED};\n")));
     for (at, scoped) in scope.tables.iter().enumerate() {
         let is_linked =
             |parent: &str| scope.links_from(at).any(|link| scope.tables[link.parent].table.name == parent);
-        script.extend(
-            settings::leniently(&Parts::of(&scoped.table.sql).with_keys_to(is_linked)).into_iter().map(ended),
-        );
+        script += &made(&Parts::of(&scoped.table.sql).with_keys_to(is_linked));
     }
     let is_armed = |name: &str| {
         !exhibit.writes.is_empty()
@@ -82,12 +86,12 @@ pub fn script(loaded: &Loaded, exhibit: Exhibit<'_>, checks_rows: bool) -> Strin
     };
     let triggers = loaded.definitions.triggers.iter().filter(|own| is_armed(&own.table));
     let triggers = triggers.map(|own| own.definition.sql.as_str()).collect_vec();
-    script.extend(programs(loaded, scope, &[exhibit.queries, exhibit.writes, &triggers].concat()).map(ended));
+    script.extend(programs(loaded, scope, &[exhibit.queries, exhibit.writes, &triggers].concat()).map(made));
     script.extend((looks_ahead && checks_rows).then(|| format!("{CHECKED};\n")));
     script += "\n";
     script.extend(exhibit.inserts(Dialect::Mysql));
     if !exhibit.writes.is_empty() {
-        script.extend(triggers.into_iter().map(ended));
+        script.extend(triggers.into_iter().map(made));
         script += &format!("\n{};\n", arming(&session.settings));
     }
     script
@@ -105,8 +109,10 @@ pub fn rebuild(
     limits: &Limits,
 ) -> Result<Rebuilt, Failure> {
     let scope = exhibit.scope;
-    let (definitions, rest): (Vec<&str>, Vec<&str>) =
-        Dialect::Mysql.statements(script).map(|own| own.text).partition(|sql| sql.starts_with("CREATE"));
+    // Each program gets its collation as it is furnished, and that statement would commit the rows.
+    let statements =
+        Dialect::Mysql.statements(script).map(|own| own.text).filter(|sql| !sql.starts_with(RECOLLATING));
+    let (definitions, rest): (Vec<&str>, Vec<&str>) = statements.partition(|sql| sql.starts_with("CREATE"));
     loaded.furnish(Room::Fixture, definitions.into_iter().map(instruments::runnable), limits)?;
     let is_checked = rest.iter().rfind(|sql| [CHECKED, UNCHECKED].contains(sql)) != Some(&UNCHECKED);
     let mut steps = [CHECKED].into_iter().chain(rest).chain([UNCHECKED]).map(Step::once).collect_vec();

@@ -4,15 +4,16 @@
 
 use itertools::Itertools;
 
-use super::catalog::{Definitions, Parts};
+use super::catalog::{Definitions, Parts, RECOLLATING};
 use super::client;
-use super::fixture::{UNCHECKED, ended};
-use super::settings::{COLLATION, STOCK, TIME_ZONE};
-use crate::data::schema::{Shape, Table};
+use super::fixture::{self, UNCHECKED, ended};
+use super::settings::{COLLATION, SQL_MODE, STOCK, TIME_ZONE, text};
+use crate::data::schema::{Definition, Shape, Table};
 use crate::engine::failure::{Category, Failure};
 use crate::engine::limits::Limits;
 use crate::engine::server::address::Address;
 use crate::engine::server::sample::{self, Copy, Key, Sample};
+use crate::engine::server::settings::Settings;
 use crate::sql::dialect::Dialect;
 
 /// So that the copy reads values back as they were. The rows need not pass the mode that they are copied under.
@@ -41,22 +42,28 @@ pub fn copy(address: &Address, limits: Limits) -> Result<Copy, Failure> {
     ];
     let values = ask(&opening)?.swap_remove(0).values;
     let settings = sample::settings(&STOCK, &values);
-    let definitions = Definitions::read(&address.database, &mut ask)?;
+    let definitions = Definitions::read(&address.database, false, &mut ask)?;
     let ask_one: sample::Ask<'_> = &mut |sql| Ok(ask(&[sql.to_owned()])?.swap_remove(0));
     let mut samples: Vec<Sample> =
         definitions.tables.iter().map(|table| first_rows(table, ask_one)).try_collect()?;
     sample::add_parents(&mut samples, &keys(&definitions), ask_one)?;
     ask_one("ROLLBACK")?;
 
+    let stock = Settings::stock(&STOCK);
+    let made = |own: &Definition| fixture::making(&definitions, &own.sql, &stock);
     let mut script = format!("{COPYING};\n{UNCHECKED};\n");
     script.extend(
         definitions.tables.iter().map(|own| {
             ended(&Parts::of(&own.sql).with_keys_to(|parent| definitions.table(parent).is_some()))
         }),
     );
-    script.extend(definitions.routines.iter().chain(&definitions.views).map(|own| ended(&own.sql)));
     script.extend(samples.iter().map(|sample| sample.inserts("")));
-    script.extend(definitions.triggers.iter().map(|own| ended(&own.definition.sql)));
+    // Each program departs from the stock settings to its own.
+    let [mode, collation] = [SQL_MODE, COLLATION].map(|name| text(stock.get(name)));
+    script +=
+        &format!("SET sql_mode = {mode}, collation_connection = {collation};\n{RECOLLATING} {collation};\n");
+    let triggers = definitions.triggers.iter().map(|own| &own.definition);
+    script.extend(definitions.routines.iter().chain(&definitions.views).chain(triggers).map(made));
     Ok(Copy { script, settings, is_sample: samples.iter().any(|sample| !sample.is_whole) })
 }
 

@@ -6,16 +6,17 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::catalog::Definitions;
+use super::catalog::{self, Definitions};
 use super::client::Fault;
+use super::script;
 use super::server::{Login, Room, Server};
 use super::session::{Place, Session};
 use super::vet;
-use super::{script, settings};
 use crate::data::value::Value;
 use crate::engine::Vetted;
 use crate::engine::failure::Failure;
-use crate::engine::limits::Limits;
+use crate::engine::limits::{self, Limits};
+use crate::engine::server::fault;
 use crate::engine::server::remembered::Remembered;
 use crate::engine::server::settings::Settings;
 use crate::sql::dialect::Dialect;
@@ -67,17 +68,12 @@ impl Loaded {
         settings: &Settings,
         limits: Limits,
     ) -> error::Result<Self> {
-        // Another case may bring the server down meanwhile.
-        let mut session = match run(server, name, text, settings, limits)? {
-            Ok(session) => session,
-            Err(_) => {
-                run(server, name, text, settings, limits)?.map_err(|cause| Error::input(name, cause))?
-            }
-        };
+        let mut session = fault::load_with_a_retry(name, || run(server, name, text, settings, limits))?;
         let (database, unreadable) =
             (Room::Supplied.of(&session.login.name), |failure| Error::input(name, failure));
         let mut ask = |statements: &[String]| session.run(statements, Room::Supplied, &limits);
-        let definitions = Definitions::read(&database, &mut ask).map_err(unreadable)?;
+        let definitions = Definitions::read(&database, script::defines_wide_characters(text), &mut ask)
+            .map_err(unreadable)?;
         let questions = definitions
             .tables
             .iter()
@@ -98,15 +94,17 @@ impl Loaded {
     ) -> Result<(), Failure> {
         let mut made = self.made.borrow_mut();
         for sql in statements {
-            let Some((kind, name)) = Dialect::Mysql.scan(&sql).skip(1).next_tuple() else { continue };
-            let key = (room, format!("DROP {} IF EXISTS {}", kind.text, name.text));
+            let Some((kind, name)) = catalog::subject(&sql) else { continue };
+            let key = (room, format!("DROP {kind} IF EXISTS {}", Dialect::Mysql.quote(&name)));
             if made.get(&key) != Some(&sql) {
+                // The server may be starting again, after a query that took all the time.
+                if limits.is_past() {
+                    return Err(limits::overdue());
+                }
                 made.remove(&key);
-                self.session.borrow_mut().run(
-                    &[vec![key.1.as_str()], settings::leniently(&sql)].concat(),
-                    room,
-                    limits,
-                )?;
+                let mut session = self.session.borrow_mut();
+                let making = self.definitions.origins.making(&sql, &session.settings);
+                session.run(&[vec![key.1.clone()], making].concat(), room, limits)?;
                 made.insert(key, sql);
             }
         }

@@ -49,12 +49,16 @@ fn adapted(sql: &str, databases: &mut Vec<String>) -> Option<String> {
     let head: Vec<Token<'_>> = Dialect::Mysql.scan(&sql).take(2).collect();
     let opens =
         |words: &[&str]| words.len() <= head.len() && words.iter().zip(&head).all(|(word, own)| own.is(word));
-    let is_database = head.get(1).is_some_and(|own| own.is_any(&["DATABASE", "SCHEMA"])) && !opens(&["DROP"]);
+    let defines = |kinds: &[&str]| matches!(&head[..], [verb, kind] if verb.is_any(&["CREATE", "ALTER"]) && kind.is_any(kinds));
+    let is_database = defines(&["DATABASE", "SCHEMA"]);
     if is_database || opens(&["USE"]) {
         let tokens = Dialect::Mysql.tokenize(&sql);
         let at = tokens.iter().position(|own| {
             !own.is_any(&["USE", "CREATE", "ALTER", "DATABASE", "SCHEMA", "IF", "NOT", "EXISTS"])
         })?;
+        if tokens[at].is_any(&["CHARACTER", "CHARSET", "COLLATE", "DEFAULT"]) {
+            return Some(sql.clone());
+        }
         databases.push(tokens[at].unquoted().into_owned());
         let options: Vec<&str> = tokens[at + 1..].iter().map(|own| own.text).collect();
         return (!options.is_empty()).then(|| format!("ALTER DATABASE {}", options.join(" ")));
@@ -67,7 +71,10 @@ fn adapted(sql: &str, databases: &mut Vec<String>) -> Option<String> {
         Dialect::Mysql.scan(&sql).take_while(|own| !(opens(&["INSERT"]) && own.is("VALUES"))).collect();
     let splice = |(at, own): (usize, &Token<'_>)| {
         let next = tokens.get(at + 1);
-        let names_storage = tokens[at.saturating_sub(2)..at].iter().any(|own| own.is("ENGINE"));
+        let is_set_as = |option: &str| {
+            defines(&["TABLE", "TEMPORARY"])
+                && tokens[..at].iter().rfind(|own| !own.is("=")).is_some_and(|own| own.is(option))
+        };
         let is_table = |own: &String| {
             tokens
                 .windows(2)
@@ -94,15 +101,20 @@ fn adapted(sql: &str, databases: &mut Vec<String>) -> Option<String> {
                 Some((own.start..dot.end(), ""))
             }
             // Only those other storages have it.
-            _ if own.is("FIXED")
-                && tokens[at.saturating_sub(2)..at].iter().any(|own| own.is("ROW_FORMAT")) =>
-            {
-                Some((own.range(), "DYNAMIC"))
-            }
-            _ => (names_storage && own.is_any(&OTHER_STORAGE)).then(|| (own.range(), "InnoDB")),
+            _ if own.is("FIXED") && is_set_as("ROW_FORMAT") => Some((own.range(), "DYNAMIC")),
+            _ => (own.is_any(&OTHER_STORAGE) && is_set_as("ENGINE")).then(|| (own.range(), "InnoDB")),
         }
     };
     Some(tokens::spliced(&sql, tokens.iter().enumerate().skip(1).filter_map(splice)))
+}
+
+/// Whether the definition of a table holds a character of four bytes.
+pub fn defines_wide_characters(script: &str) -> bool {
+    let is_wide =
+        |sql: &str| !sql.is_ascii() && sql.chars().any(|own| own.len_utf8() == char::MAX.len_utf8());
+    let is_of_a_table = |sql: &str| Dialect::Mysql.scan(sql).nth(1).is_some_and(|kind| kind.is("TABLE"));
+    is_wide(script)
+        && Dialect::Mysql.statements(script).any(|own| is_of_a_table(own.text) && is_wide(own.text))
 }
 
 /// The statements that are run, each with its offset.
@@ -128,7 +140,7 @@ pub fn run(connection: &mut Connection, script: &str, limits: Limits) -> Result<
             .collect::<Vec<_>>();
         // If the connection was given up, its caller must know.
         if let Some(fault) =
-            faults.pop_if(|(_, last)| !matches!(last, Fault::Refused { .. })).or(faults.into_iter().next())
+            faults.pop_if(|(_, last)| !matches!(last, Fault::Refused(_))).or(faults.into_iter().next())
         {
             return Err(fault);
         }

@@ -1,6 +1,6 @@
 //! The server that a run uses, and the logins and databases that we make on it. Only these are ever dropped.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::client::{self, Connection, Fault};
@@ -10,6 +10,7 @@ use crate::data::value::Value;
 use crate::engine::kind::{EngineKind, Setup};
 use crate::engine::limits::Limits;
 use crate::engine::server::address::Address;
+use crate::engine::server::fault::Administrator;
 use crate::engine::server::pool::Pooled;
 use crate::engine::server::private::Private;
 use crate::engine::server::site::Site;
@@ -42,7 +43,7 @@ impl Room {
 }
 
 pub struct Server {
-    administrator: Mutex<Option<(u32, Connection)>>,
+    administrator: Administrator<Connection>,
     pub site: Site,
     /// The start of the name of all that we make.
     pub run_name: String,
@@ -84,7 +85,7 @@ impl Server {
             )
         })?;
         let run_name = format!("isitright_{:012x}", rand::random::<u64>() >> 16);
-        let (administrator, has_wildcards, version) = Default::default();
+        let (administrator, (has_wildcards, version)) = (Administrator::new(None), Default::default());
         let mut server =
             Self { administrator, site, run_name, has_wildcards, version, chores: limits.for_chores() };
         let asked = server
@@ -124,22 +125,11 @@ impl Server {
 
     /// The statements may run twice.
     fn administer(&self, statements: &[impl AsRef<str>]) -> std::result::Result<Vec<Output>, Fault> {
-        let mut kept = self.administrator.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut attempt = || {
-            let mut connection = match kept.take().filter(|(owner, _)| *owner == std::process::id()) {
-                Some((_, connection)) => connection,
-                None => {
-                    let mut connection = self.connect(&self.site.address)?;
-                    connection.run(&[format!("DO GET_LOCK('{}', 0)", self.run_name)], self.chores)?;
-                    connection
-                }
-            };
-            let result = connection.run(statements, self.chores);
-            *kept = matches!(result, Ok(_) | Err(Fault::Refused { .. }))
-                .then(|| (std::process::id(), connection));
-            result
+        let connect = || {
+            let mut connection = self.connect(&self.site.address)?;
+            connection.run(&[format!("DO GET_LOCK('{}', 0)", self.run_name)], self.chores).map(|_| connection)
         };
-        attempt().or_else(|fault| if matches!(fault, Fault::Lost(_)) { attempt() } else { Err(fault) })
+        self.administrator.with(connect, |connection| connection.run(statements, self.chores))
     }
 
     pub fn restarts(&self) -> usize {

@@ -64,7 +64,7 @@ impl Link {
             Step::Kept(sql) => match self.prepare(sql, limits) {
                 Ok(number) => Ok(format!("EXECUTE s{number}").into()),
                 // It is then refused again in its turn.
-                Err(Fault::Refused { .. }) => Ok((*sql).into()),
+                Err(Fault::Refused(_)) => Ok((*sql).into()),
                 Err(fault) => Err(fault),
             },
         };
@@ -220,7 +220,7 @@ impl Session {
             let texts = link.texts(steps, limits)?;
             for reply in link.connection.fly(&texts, listener) {
                 match reply {
-                    Err(fault) if fault.is_out_of_memory() || !matches!(fault, Fault::Refused { .. }) => {
+                    Err(fault) if fault.is_out_of_memory() || !matches!(fault, Fault::Refused(_)) => {
                         return Err(fault);
                     }
                     reply => replies.push(reply),

@@ -65,11 +65,3 @@ pub fn assignment(name: &str, value: &str) -> String {
         _ => format!("{name} = {}", text(value)),
     }
 }
-
-/// The statement, between two that let it make a table whose default is a zero date, if it needs them.
-pub fn leniently(sql: &str) -> Vec<&str> {
-    match sql.starts_with("CREATE TABLE") && sql.contains("DEFAULT '0000-00-00") {
-        true => vec!["SET @mode = @@sql_mode, sql_mode = ''", sql, "SET sql_mode = @mode"],
-        false => vec![sql],
-    }
-}

@@ -263,10 +263,12 @@ impl Engine for Mysql {
     fn scripts(&self, _scope: &Scope) -> Scripts {
         let definitions = &self.loaded.definitions;
         let programs = definitions.routines.iter().chain(&definitions.views).map(|own| own.sql.as_str());
-        let made = definitions.tables.iter().flat_map(|own| settings::leniently(&own.sql)).chain(programs);
+        let settings = &self.loaded.session.borrow().settings;
+        let made = |sql: &str| fixture::making(definitions, sql, settings);
+        let things = definitions.tables.iter().map(|own| own.sql.as_str()).chain(programs).map(made);
         Scripts {
-            definitions: [fixture::UNCHECKED].into_iter().chain(made).map(fixture::ended).collect(),
-            triggers: definitions.triggers.iter().map(|own| fixture::ended(&own.definition.sql)).collect(),
+            definitions: [fixture::ended(fixture::UNCHECKED)].into_iter().chain(things).collect(),
+            triggers: definitions.triggers.iter().map(|own| made(&own.definition.sql)).collect(),
             after_rows: String::new(),
         }
     }

@@ -20,12 +20,20 @@ static UNSTEADY: Words = Words::new(
     ROLES_GRAPHML VERSION ICU_VERSION LOAD_FILE MASTER_POS_WAIT SOURCE_POS_WAIT WAIT_FOR_EXECUTED_GTID_SET \
     PS_CURRENT_THREAD_ID PS_THREAD_ID VALIDATE_PASSWORD_STRENGTH",
 );
-const SERVER_SCHEMAS: [&str; 4] = ["information_schema", "performance_schema", "mysql", "sys"];
+const SERVER_SCHEMAS: [&str; 2] = ["information_schema", "performance_schema"];
+/// Our logins can read nothing there, so a text may give these names to tables of its own.
+const CLOSED_SCHEMAS: [&str; 2] = ["mysql", "sys"];
 const WRITES: [&str; 5] = ["INSERT", "UPDATE", "DELETE", "REPLACE", "PREPARE"];
 
 /// Refuses what no query, view or function under test may hold.
 fn admit_tokens(sql: &str) -> Result<(), Failure> {
     let tokens = Dialect::Mysql.tokenize(sql);
+    let is_declared = |name: &&str| {
+        (0..tokens.len())
+            .any(|at| tokens[at].names(name) && !tokens.get(at + 1).is_some_and(|next| next.is(".")))
+    };
+    let schemas =
+        CLOSED_SCHEMAS.into_iter().filter(|name| !is_declared(name)).chain(SERVER_SCHEMAS).collect_vec();
     for (at, token) in tokens.iter().enumerate() {
         let precedes = |word: &str| tokens.get(at + 1).is_some_and(|next| next.is(word));
         let follows = |word: &str| at > 0 && tokens[at - 1].is(word);
@@ -44,7 +52,7 @@ fn admit_tokens(sql: &str) -> Result<(), Failure> {
                 return Err(Failure::unsteady(format_args!("{}()", token.unquoted().to_lowercase())));
             }
             _ if precedes(".")
-                && (SERVER_SCHEMAS.iter().any(|own| token.names(own))
+                && (schemas.iter().any(|own| token.names(own))
                     || token.unquoted().starts_with("isitright_")) =>
             {
                 return Err(Failure::about_the_server());

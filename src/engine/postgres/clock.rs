@@ -8,7 +8,7 @@ use super::session::{Pace, Session};
 use crate::data::calendar::CLOCK_FUNCTIONS;
 use crate::engine::limits::Limits;
 use crate::sql::dialect::Dialect;
-use crate::sql::tokens::{self, Token, TokenKind};
+use crate::sql::tokens::{self, Token, TokenKind, Within};
 
 /// Each with its type.
 const KEYWORDS: [(&str, &str); 5] = [
@@ -25,6 +25,25 @@ const DATED_NAMES: [&str; 9] =
     ["date", "time", "timetz", "timestamp", "timestamptz", "zone", "daterange", "tsrange", "tstzrange"];
 /// What may stand between a string and the last type that it is cast to.
 const CASTING: [&str; 9] = ["::", "AS", ")", "text", "varchar", "character", "varying", "pg_catalog", "."];
+
+const AFTER_RESULTS: [&str; 16] = [
+    ",",
+    ")",
+    ";",
+    "FROM",
+    "WHERE",
+    "GROUP",
+    "HAVING",
+    "WINDOW",
+    "ORDER",
+    "LIMIT",
+    "OFFSET",
+    "FETCH",
+    "UNION",
+    "INTERSECT",
+    "EXCEPT",
+    "ON",
+];
 
 /// Where a string has such a word, and what makes it. `'today 09:00'` and `'[today,)'` have one, and prose has none.
 fn words_in(token: Token<'_>) -> Vec<(Range<usize>, &'static str)> {
@@ -80,9 +99,11 @@ pub fn frozen<'s>(sql: &'s str, session: &mut Session, limits: &Limits) -> Cow<'
         return sql.into();
     }
     let instant = jiff::Timestamp::from_millisecond(limits.now).unwrap_or_default();
+    let tokens = Dialect::Postgres.tokenize(sql);
     let mut freezer = Freezer {
         sql,
-        tokens: Dialect::Postgres.tokenize(sql),
+        surroundings: tokens::surroundings(&tokens),
+        tokens,
         instant: format!("'{instant}'::timestamptz"),
         session,
         limits,
@@ -94,6 +115,7 @@ pub fn frozen<'s>(sql: &'s str, session: &mut Session, limits: &Limits) -> Cow<'
 struct Freezer<'a> {
     sql: &'a str,
     tokens: Vec<Token<'a>>,
+    surroundings: Vec<Within>,
     instant: String,
     session: &'a mut Session,
     limits: &'a Limits,
@@ -125,15 +147,37 @@ impl Freezer<'_> {
             }
             _ => KEYWORDS.iter().find(|(word, _)| token.is(word))?.1,
         };
-        let last = self.tokens.get(at + arguments.map_or(0, |own| own.len() + 2))?;
+        let last =
+            Some(at + arguments.map_or(0, |own| own.len() + 2)).filter(|&last| last < self.tokens.len())?;
         let precision =
             arguments.and_then(<[_]>::first).map_or(String::new(), |digits| format!("({})", digits.text));
         let constant = format!("CAST({} AS {type_name}{precision})", self.instant);
-        // A result keeps its name. A default may hold no subquery, and has no results.
-        let may_be_result = self.is(first.wrapping_sub(1), &["SELECT", ","]) && !self.is(0, &["ALTER"]);
+        let Some(casts) = self.casts_of_result(first, last) else {
+            return Some((self.tokens[first].start..self.tokens[last].end(), constant));
+        };
+        // A result keeps its name.
         let name = tokens::quote(&token.unquoted().to_ascii_lowercase());
-        let text = if may_be_result { format!("(SELECT {constant} AS {name})") } else { constant };
-        Some((self.tokens[first].start..last.end(), text))
+        let text = format!("{constant}{} AS {name}", tokens::span(self.sql, casts));
+        Some((self.tokens[first].start..self.tokens[last + casts.len()].end(), text))
+    }
+
+    /// The casts that follow some tokens, if with those they are a whole result that has no alias.
+    fn casts_of_result(&self, first: usize, last: usize) -> Option<&[Token<'_>]> {
+        let is_listed =
+            ["SELECT", "RETURNING"].into_iter().any(|clause| self.surroundings[first].is_directly(clause));
+        let rest = &self.tokens[last + 1..];
+        let mut casts = 0;
+        while let Some(own) = rest.get(casts).filter(|own| casts > 0 || own.is("::")) {
+            casts += match () {
+                _ if own.is_any(&["::", "."]) => 2,
+                _ if own.is("(") => tokens::enclosed(rest, casts).len() + 2,
+                _ if own.is_any(&["WITH", "WITHOUT", "TIME", "ZONE", "VARYING"]) => 1,
+                _ => break,
+            };
+        }
+        let starts = self.is(first.wrapping_sub(1), &["SELECT", "DISTINCT", "RETURNING", ","]);
+        (is_listed && starts && rest.get(casts).is_none_or(|next| next.is_any(&AFTER_RESULTS)))
+            .then(|| rest.get(..casts))?
     }
 
     /// The body of a function, as the server writes its definition.

@@ -158,8 +158,16 @@ impl<'s> Piece<'s> {
                 let all = Dialect::Postgres.tokenize(sql);
                 let filling =
                     all.iter().rev().take(3).find(|token| token.is("WITH") && all[all.len() - 1].is("DATA"));
-                tokens::spliced(&sql[..filling.map_or(sql.len(), |word| word.start)], [(kind.range(), "")])
-                    .into()
+                // A plain view takes no options for its storage.
+                let query = tokens::clause_start(&all, &["AS"]).unwrap_or(0);
+                let options = tokens::clause_start(&all[..query], &["USING", "WITH", "TABLESPACE"]);
+                let cuts =
+                    [kind.range()].into_iter().chain(options.map(|at| all[at].start..all[query].start));
+                tokens::spliced(
+                    &sql[..filling.map_or(sql.len(), |word| word.start)],
+                    cuts.map(|cut| (cut, "")),
+                )
+                .into()
             }
             _ => sql.into(),
         }

@@ -66,7 +66,11 @@ fn wanted(loaded: &Loaded, exhibit: Exhibit<'_>, limits: &Limits) -> Vec<Id> {
     let read = examined.iter().flat_map(|own| &own.vetted.reads).map(|(name, _)| name);
     let relations = tables.chain(read).filter_map(|name| Some(loaded.definitions.entry(name)?.id));
     let of_queries = relations.chain(examined.iter().flat_map(|own| own.needs.iter().copied()));
-    of_queries.chain(wanted_by_writes(&loaded.definitions, exhibit)).collect()
+    // The server does not say which casts a text uses.
+    let others = loaded.definitions.listing.others.iter();
+    let casts =
+        others.filter(|own| own.sql.starts_with("CREATE CAST") && !loaded.definitions.is_implied(own.id));
+    casts.map(|own| own.id).chain(of_queries).chain(wanted_by_writes(&loaded.definitions, exhibit)).collect()
 }
 
 fn triggers<'d>(definitions: &'d Definitions, exhibit: Exhibit<'_>) -> Vec<&'d Trigger> {

@@ -17,6 +17,7 @@ use super::upkeep::Upkeep;
 use super::vet::{self, Examined};
 use crate::engine::failure::Failure;
 use crate::engine::limits::Limits;
+use crate::engine::server::fault;
 use crate::engine::server::remembered::Remembered;
 use crate::engine::server::settings::Settings;
 use crate::sql::dialect::Dialect;
@@ -57,13 +58,8 @@ impl Loaded {
         settings: &Settings,
         limits: Limits,
     ) -> error::Result<Self> {
-        // Another case may bring the server down meanwhile.
-        let (mut session, losses) = match run(server, script, settings, limits)? {
-            Err(_) => {
-                run(server, script, settings, limits)?.map_err(|cause| Error::input(script.name, cause))?
-            }
-            Ok(done) => done,
-        };
+        let (mut session, losses) =
+            fault::load_with_a_retry(script.name, || run(server, script, settings, limits))?;
         let (chores, unreadable) =
             (limits.for_chores(), |failure: Failure| Error::input(script.name, failure));
         let listing =

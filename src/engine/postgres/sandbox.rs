@@ -6,9 +6,11 @@ use super::ties::Ties;
 use crate::data::state::State;
 use crate::engine::failure::Failure;
 use crate::engine::sandbox::{Collector, Effort, Handle, Plan, Reach, Run, Sandbox, Sighting, Trial};
-use crate::engine::server::BATCH_SIZE;
 use crate::engine::server::watching::WATCHING_COST;
 use crate::sql::dialect::Dialect;
+
+/// More states to a flight save little, and each learns less from those before it.
+const BATCH_SIZE: usize = 25;
 
 pub struct PostgresSandbox<'a> {
     bench: Bench<'a>,

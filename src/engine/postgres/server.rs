@@ -1,7 +1,7 @@
 //! The server that a run uses, and the roles and databases that we make on it. Only these are ever dropped.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use super::client::{self, Connection, Fault, Listener, Step};
@@ -11,6 +11,7 @@ use crate::data::value::Value;
 use crate::engine::kind::{EngineKind, Setup};
 use crate::engine::limits::Limits;
 use crate::engine::server::address::Address;
+use crate::engine::server::fault::Administrator;
 use crate::engine::server::pool::Pooled;
 use crate::engine::server::settings::Settings;
 use crate::engine::server::site::Site;
@@ -30,7 +31,7 @@ const LEFTOVERS: &str = "
     ORDER BY turn";
 
 pub struct Server {
-    administrator: Mutex<Option<(u32, Connection)>>,
+    administrator: Administrator<Connection>,
     pub site: Site,
     /// The start of the name of all that we make.
     pub run_name: String,
@@ -79,7 +80,7 @@ impl Server {
             )
         })?;
         let run_name = format!("isitright_{:016x}", rand::random::<u64>());
-        let (administrator, made, version) = Default::default();
+        let (administrator, (made, version)) = (Administrator::new(None), Default::default());
         let mut server = Self { administrator, site, run_name, made, version, chores: limits.for_chores() };
         let mut connection =
             server.connect(&server.site.address, &[]).map_err(|fault| server.site.unreachable(fault))?;
@@ -93,7 +94,7 @@ impl Server {
             }
         }
         server.version.clone_from(&connection.version);
-        server.administrator = Mutex::new(Some((std::process::id(), connection)));
+        server.administrator = Administrator::new(Some(connection));
         Ok(server)
     }
 
@@ -117,19 +118,8 @@ impl Server {
     }
 
     fn administer(&self, sql: &str) -> std::result::Result<(), Fault> {
-        let mut kept = self.administrator.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut attempt = || {
-            let own = kept
-                .take()
-                .filter(|(owner, _)| *owner == std::process::id())
-                .map(|(_, connection)| connection);
-            let mut connection = own.map_or_else(|| self.connect(&self.site.address, &[]), Ok)?;
-            let result = connection.execute(sql, "", self.chores);
-            *kept =
-                matches!(result, Ok(()) | Err(Fault::Refused(_))).then(|| (std::process::id(), connection));
-            result
-        };
-        attempt().or_else(|fault| if matches!(fault, Fault::Lost(_)) { attempt() } else { Err(fault) })
+        let connect = || self.connect(&self.site.address, &[]);
+        self.administrator.with(connect, |connection| connection.execute(sql, "", self.chores))
     }
 
     /// Ends a process whose connection we have given up.

@@ -1,6 +1,7 @@
 //! What the engines that run on a server have in common.
 
 pub mod address;
+pub mod fault;
 pub mod keys;
 pub mod pool;
 pub mod private;
@@ -22,8 +23,6 @@ use crate::data::value::Value;
 pub const STEPS_A_MILLISECOND: u64 = 10_000;
 /// Another case's crash drops every connection, so a flight gets this many tries.
 pub const TRIES: usize = 3;
-/// More states to a flight save little, and each learns less from those before it.
-pub const BATCH_SIZE: usize = 25;
 /// A server takes this many times as long as SQLite to run a script of some length.
 pub const SLOWER_LOADING: usize = 16;
 /// How long a private server may take to start, or to recover from a crash.

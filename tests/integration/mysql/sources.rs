@@ -87,6 +87,21 @@ fn a_live_database_lends_its_settings_and_a_failed_login_never_shows_the_passwor
 }
 
 #[test]
+fn a_live_function_keeps_its_mode() {
+    if is_missing() {
+        return;
+    }
+    let (server, folder) = (Server::start(), Folder::new());
+    let function = "CREATE FUNCTION f(x int) RETURNS text DETERMINISTIC RETURN x || '1';";
+    let database = server.load(&format!("{TABLE} SET sql_mode = 'PIPES_AS_CONCAT'; {function}"));
+    let queries =
+        ["--reference-sql", "SELECT f(a) FROM t", "--candidate-sql", "SELECT concat(a, '1') FROM t"];
+    let flags = ["check", "--json", "--database", &server.url("reader", &database)];
+    let report = folder.run(&[&flags[..], &queries].concat()).exits(0).json();
+    assert_eq!(report["status"], "AGREEMENT_ON_TESTED_STATES", "{}", report["headline"]);
+}
+
+#[test]
 fn what_is_missing_or_misplaced_gets_a_hint() {
     let folder = Folder::new();
     folder.write("s.sql", TABLE).check(&["--schema", &in_project(DEPOT)]).exits(2).says("--engine mysql");

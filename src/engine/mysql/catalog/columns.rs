@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::geometry;
-use crate::data::schema::{Column, Shape, Typed};
+use crate::data::schema::{Column, Kind, Shape, Typed};
 use crate::data::value::Value;
 use crate::sql::dialect::Dialect;
 use crate::sql::tokens::{self, Token, TokenKind};
@@ -28,6 +28,8 @@ pub fn read(line: &str, tokens: &[Token<'_>], collation: &str) -> Column {
     let inside = if tokens.get(2).is_some_and(|own| own.is("(")) { tokens::enclosed(tokens, 2) } else { &[] };
     let arguments =
         inside.iter().filter(|own| !own.is(",")).map(|own| own.unquoted().into_owned()).collect_vec();
+    // BOOLEAN is another name for it, and it holds any other number of its size too.
+    let is_flag = name == "tinyint" && arguments == ["1"];
     let collation = after("COLLATE").or(after("SET")).map_or(collation, |own| own.text);
     let mut typed = typed(name, arguments, place("unsigned").is_some(), collation);
     let system = after("SRID").and_then(|own| own.text.parse().ok());
@@ -48,7 +50,7 @@ pub fn read(line: &str, tokens: &[Token<'_>], collation: &str) -> Column {
             &tokens[1..tokens.len().min(if inside.is_empty() { 2 } else { inside.len() + 4 })],
         )
         .to_owned(),
-        kind: typed.shape.kind(),
+        kind: if is_flag { Kind::Boolean } else { typed.shape.kind() },
         nullable,
         default,
         // To the search, a collation that pads with spaces is one that trims them.
@@ -69,8 +71,6 @@ fn typed(name: &str, arguments: Vec<String>, is_unsigned: bool, collation: &str)
     let cast = |shape: Shape, sql: &str| (shape, sql.to_owned());
     let examples = |texts: &[&str]| Shape::Examples(texts.iter().map(|&own| own.to_owned()).collect());
     let (shape, sql) = match name {
-        // BOOLEAN is another name for it.
-        "tinyint" if size(0) == Some(1) => cast(Shape::Boolean, "SIGNED"),
         "tinyint" => integer(8),
         "smallint" => integer(16),
         "mediumint" => integer(24),

@@ -2,16 +2,18 @@
 
 mod columns;
 mod geometry;
+mod origins;
 mod tables;
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 
+pub use origins::{Origins, RECOLLATING, subject};
 pub use tables::{Parts, bench_table, shared_table};
 
 use super::script::without_definer;
-use crate::data::schema::{Definition, Table};
+use crate::data::schema::{Definition, Storage, Table};
 use crate::data::state::Output;
 use crate::data::value::Value;
 use crate::engine::failure::Failure;
@@ -22,7 +24,7 @@ pub type Ask<'a> = &'a mut dyn FnMut(&[String]) -> Result<Vec<Output>, Failure>;
 const NAMES: [&str; 3] = [
     "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = database() ORDER BY table_name",
     "SELECT routine_name, routine_type FROM information_schema.routines WHERE routine_schema = database() ORDER BY 1, 2",
-    "SELECT trigger_name, action_timing, event_manipulation, event_object_table, action_statement
+    "SELECT trigger_name, action_timing, event_manipulation, event_object_table
         FROM information_schema.triggers WHERE trigger_schema = database() ORDER BY event_object_table, action_order, 1",
 ];
 
@@ -34,6 +36,7 @@ pub struct Definitions {
     /// Functions and procedures.
     pub routines: Vec<Definition>,
     pub triggers: Vec<Trigger>,
+    pub origins: Origins,
 }
 
 pub struct Trigger {
@@ -62,8 +65,9 @@ pub fn plain_view(shown: &Output, database: &str) -> String {
 }
 
 impl Definitions {
-    /// Reads those of the current database, which has that name.
-    pub fn read(database: &str, ask: Ask<'_>) -> Result<Self, Failure> {
+    /// Reads those of the current database, which has that name. `has_wide_characters` is whether its script is known to
+    /// hold a character of four bytes.
+    pub fn read(database: &str, has_wide_characters: bool, ask: Ask<'_>) -> Result<Self, Failure> {
         let (quote, mut definitions) = (|name: &str| Dialect::Mysql.quote(name), Self::default());
         let listed = ask(&NAMES.map(str::to_owned))?;
         let [relations, routines, triggers] =
@@ -75,15 +79,27 @@ impl Definitions {
             // A login that may not see the body gets NULL.
             let sql =
                 shown.values.get(2).map(|own| without_definer(&text(own))).filter(|sql| !sql.is_empty());
+            sql.iter().for_each(|sql| definitions.origins.note(sql, &shown));
             definitions.routines.extend(sql.map(|sql| Definition { name: row[0].clone(), sql }));
         }
-        for (name, timing, event, table, body) in triggers.iter().filter_map(|row| row.iter().collect_tuple())
+        let shown =
+            ask(&triggers.iter().map(|row| format!("SHOW CREATE TRIGGER {}", quote(&row[0]))).collect_vec())?;
+        for ((name, timing, event, table), shown) in
+            triggers.iter().filter_map(|row| row.iter().collect_tuple()).zip(shown)
         {
+            // The body that `information_schema` gives has lost the escapes of its strings.
+            let whole = shown.values.get(2).map(text).unwrap_or_default();
+            let start = Dialect::Mysql
+                .scan(&whole)
+                .tuple_windows()
+                .find(|(each, row)| each.is("EACH") && row.is("ROW"));
+            let body = whole[start.map_or(0, |(_, row)| row.end())..].trim_start();
             let sql = format!(
                 "CREATE TRIGGER {} {timing} {event} ON {} FOR EACH ROW {body}",
                 quote(name),
                 quote(table)
             );
+            definitions.origins.note(&sql, &shown);
             let definition = Definition { name: name.clone(), sql };
             definitions.triggers.push(Trigger {
                 table: table.clone(),
@@ -98,6 +114,11 @@ impl Definitions {
                 continue;
             }
             let mut table = tables::read(&row[0], &shown.values.get(1).map(text).unwrap_or_default());
+            if tables::is_misprinted(&table, has_wide_characters) {
+                table.storage = Storage::Closed(
+                    "the server prints a character of its rules as a question mark".to_owned(),
+                );
+            }
             [table.triggers, table.on_write.triggers] = [true, false].map(|is_on_insert| {
                 let own = definitions
                     .triggers

@@ -147,6 +147,14 @@ pub fn read(name: &str, shown: &str) -> Table {
     table
 }
 
+/// Whether its rules may have held a character of four bytes. The server prints a question mark for each of its bytes in
+/// an expression, and a single one in the label of an ENUM or a SET.
+pub fn is_misprinted(table: &Table, has_wide_characters: bool) -> bool {
+    let mut expressions = table.checks.iter().chain(table.columns.iter().flat_map(|own| &own.generated));
+    expressions.any(|sql| sql.contains("????"))
+        || (has_wide_characters && table.columns.iter().any(|own| own.declared.contains('?')))
+}
+
 /// The table for states. A hidden key keeps its rows in the order of their loading, and its own key becomes unique.
 /// Its indexes are invisible, so that a session can choose to read no table by one.
 pub fn bench_table(table: &Table) -> String {

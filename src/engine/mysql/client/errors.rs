@@ -1,23 +1,20 @@
 //! What can go wrong on a connection, and the kind of failure that each of the server's errors is.
 
-use std::io;
-
 use super::fields::Fields;
 use crate::engine::failure::{Category, Failure, Limit};
 use crate::engine::limits::Limits;
+use crate::engine::server::fault;
 
 const ERROR: u8 = 0xFF;
 
+pub type Fault = fault::Fault<Refusal>;
+
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    /// The server refused a statement. The connection lives on.
-    #[error("{text}")]
-    Refused { code: u64, state: String, text: String },
-    #[error("{0}")]
-    Lost(#[from] io::Error),
-    /// We stopped listening, and the server may still be at work.
-    #[error("{0}")]
-    Abandoned(#[from] Failure),
+#[error("{text}")]
+pub struct Refusal {
+    code: u64,
+    state: String,
+    text: String,
 }
 
 impl Fault {
@@ -28,24 +25,26 @@ impl Fault {
         let code = fields.integer(2)?;
         let state = if fields.0.starts_with(b"#") { &fields.bytes("#42000".len())?[1..] } else { &[] };
         let [state, text] = [state, fields.0].map(|own| String::from_utf8_lossy(own).into_owned());
-        Err(Self::Refused { code, state, text })
+        Err(Self::Refused(Refusal { code, state, text }))
     }
 
     /// After this, the server may be unable to take another connection.
     pub fn is_out_of_memory(&self) -> bool {
-        matches!(self, Self::Refused { code: 5 | 1037 | 1041 | 1135 | 3044, .. })
+        matches!(self, Self::Refused(Refusal { code: 5 | 1037 | 1041 | 1135 | 3044, .. }))
     }
 
-    /// The codes are those of the manual's "Server Error Message Reference".
     pub fn into_failure(self, limits: &Limits) -> Failure {
-        let (code, state, text) = match self {
-            _ if self.is_out_of_memory() => return limits.failure(Limit::Memory),
-            Self::Refused { code, state, text } => (code, state, text),
-            Self::Abandoned(failure) => return failure,
-            Self::Lost(cause) => {
-                return Failure::new(Category::Limit, format!("the server's process ended: {cause}"));
-            }
-        };
+        match self.is_out_of_memory() {
+            true => limits.failure(Limit::Memory),
+            false => self.failure_by(|refusal| refusal.into_failure(limits)),
+        }
+    }
+}
+
+impl Refusal {
+    /// The codes are those of the manual's "Server Error Message Reference".
+    fn into_failure(self, limits: &Limits) -> Failure {
+        let Self { code, state, text } = self;
         let category = match (code, state.get(..2).unwrap_or_default()) {
             (3024, _) => return limits.failure(Limit::Steps),
             (1038 | 1114 | 1116 | 1436 | 1456 | 1473 | 3636 | 3698 | 3699, _) => Category::Limit,

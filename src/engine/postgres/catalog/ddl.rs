@@ -90,7 +90,8 @@ impl Listing {
             'r' => format!("RANGE (subtype = {})", self.type_of(own.inner?)?.written),
             'd' => {
                 let default = own.expression.iter().map(|default| format!("DEFAULT {default}"));
-                let rules = default.chain(own.is_required.then(|| "NOT NULL".to_owned()));
+                let collation = own.collation.iter().map(|name| format!("COLLATE {name}"));
+                let rules = collation.chain(default).chain(own.is_required.then(|| "NOT NULL".to_owned()));
                 let rules = rules.chain(self.constraints_of(own.id).map(constraint_sql));
                 return Some(format!(
                     "CREATE DOMAIN {} AS {}",

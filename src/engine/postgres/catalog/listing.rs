@@ -75,6 +75,7 @@ pub struct Type {
     /// What holds the columns of a composite type.
     pub relation: Id,
     pub base: Option<String>,
+    pub collation: Option<String>,
     /// The base of a domain, or the element of an array or a range.
     pub inner: Option<Id>,
     pub labels: Vec<String>,

@@ -27,6 +27,7 @@ ORDER BY attrelid, attnum;
 SELECT oid::int8 AS id, typname AS name, typtype AS kind, typtypmod AS modifier, typnotnull AS is_required, typdefault AS expression,
     oid::regtype::text AS written, typrelid::int8 AS relation,
     CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) END AS base,
+    CASE WHEN typtype = 'd' AND typcollation NOT IN (0, 100) THEN typcollation::regcollation::text END AS collation,
     CASE typtype WHEN 'd' THEN typbasetype WHEN 'r' THEN (SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid)
         ELSE CASE typcategory WHEN 'A' THEN typelem END END::int8 AS inner,
     CASE typtype WHEN 'e' THEN ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) ELSE '{}' END AS labels
@@ -91,6 +92,11 @@ UNION ALL
 SELECT oid::int8, '', format('CREATE OPERATOR %s.%s (FUNCTION = %s, RIGHTARG = %s%s)', oprnamespace::regnamespace, oprname, oprcode,
     oprright::regtype, ', LEFTARG = ' || nullif(oprleft, 0)::regtype)
 FROM pg_operator WHERE oid >= 16384
+UNION ALL
+SELECT oid::int8, '', format('CREATE CAST (%s AS %s) %s%s', castsource::regtype, casttarget::regtype,
+    CASE castmethod WHEN 'f' THEN 'WITH FUNCTION ' || castfunc::regprocedure WHEN 'i' THEN 'WITH INOUT' ELSE 'WITHOUT FUNCTION' END,
+    CASE castcontext WHEN 'a' THEN ' AS ASSIGNMENT' WHEN 'i' THEN ' AS IMPLICIT' END)
+FROM pg_cast WHERE oid >= 16384
 ORDER BY 1;
 
 -- dependencies

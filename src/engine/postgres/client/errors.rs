@@ -7,21 +7,13 @@ use postgres_protocol::message::backend::ErrorFields;
 
 use crate::engine::failure::{Category, Failure, Limit};
 use crate::engine::limits::Limits;
+use crate::engine::server::fault;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    /// The server refused a statement. The connection lives on.
-    #[error("{}", .0.text)]
-    Refused(Box<Message>),
-    #[error("{0}")]
-    Lost(#[from] io::Error),
-    /// We stopped listening, and the server may still be at work.
-    #[error("{0}")]
-    Abandoned(#[from] Failure),
-}
+pub type Fault = fault::Fault<Box<Message>>;
 
 /// An error or a notice.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, thiserror::Error)]
+#[error("{text}")]
 pub struct Message {
     pub code: String,
     pub text: String,
@@ -47,6 +39,30 @@ impl Message {
         }
         Ok(message)
     }
+
+    fn into_failure(self, limits: &Limits) -> Failure {
+        let category = match (&*self.code, self.code.get(..2).unwrap_or_default()) {
+            ("57014", _) => return limits.failure(Limit::Steps),
+            ("53200" | "53400", _) => return limits.failure(Limit::Memory),
+            ("XX000", _) if self.routine.contains("alloc") || self.routine.contains("SizeFailure") => {
+                return limits.failure(Limit::Memory);
+            }
+            ("42601", _) => Category::Syntax,
+            ("42P01" | "3F000", _) => Category::UnknownTable,
+            ("42703", _) => Category::UnknownColumn,
+            ("42883", _) if self.routine != "op_error" => Category::UnknownFunction,
+            ("42702", _) => Category::AmbiguousColumn,
+            ("42P02" | "42P18", _) => Category::Parameter,
+            ("22003", _) => Category::Overflow,
+            ("25006", _) => Category::Write,
+            (_, "42" | "0A") => Category::Invalid,
+            (_, "23") => Category::Constraint,
+            (_, "54") => Category::Limit,
+            (_, "08" | "28" | "3D" | "53" | "57" | "58") => Category::Storage,
+            _ => Category::Runtime,
+        };
+        Failure::new(category, self.text)
+    }
 }
 
 impl Fault {
@@ -63,33 +79,6 @@ impl Fault {
     }
 
     pub fn into_failure(self, limits: &Limits) -> Failure {
-        let message = match self {
-            Self::Refused(message) => message,
-            Self::Abandoned(failure) => return failure,
-            Self::Lost(cause) => {
-                return Failure::new(Category::Limit, format!("the server's process ended: {cause}"));
-            }
-        };
-        let category = match (&*message.code, message.code.get(..2).unwrap_or_default()) {
-            ("57014", _) => return limits.failure(Limit::Steps),
-            ("53200" | "53400", _) => return limits.failure(Limit::Memory),
-            ("XX000", _) if message.routine.contains("alloc") || message.routine.contains("SizeFailure") => {
-                return limits.failure(Limit::Memory);
-            }
-            ("42601", _) => Category::Syntax,
-            ("42P01" | "3F000", _) => Category::UnknownTable,
-            ("42703", _) => Category::UnknownColumn,
-            ("42883", _) if message.routine != "op_error" => Category::UnknownFunction,
-            ("42702", _) => Category::AmbiguousColumn,
-            ("42P02" | "42P18", _) => Category::Parameter,
-            ("22003", _) => Category::Overflow,
-            ("25006", _) => Category::Write,
-            (_, "42" | "0A") => Category::Invalid,
-            (_, "23") => Category::Constraint,
-            (_, "54") => Category::Limit,
-            (_, "08" | "28" | "3D" | "53" | "57" | "58") => Category::Storage,
-            _ => Category::Runtime,
-        };
-        Failure::new(category, message.text)
+        self.failure_by(|message| message.into_failure(limits))
     }
 }
