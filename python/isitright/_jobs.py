@@ -25,6 +25,8 @@ from ._locks import unlocked
 from ._reports import RoundTrip, RoundTripRecord, SuiteReport
 
 SHARDS_A_CORE = 4
+# Shards that fail for one cause, such as a bad file, all end within this time of each other.
+SETTLING_SECONDS = 2
 
 
 def _run_shard(native: str, job: dict[str, Any], rules: Rules) -> str:
@@ -51,11 +53,17 @@ def _run_on_ray(native: str, job: dict[str, Any], rules: Rules, address: str | N
         # A shard writes nothing, so one whose worker dies is simply run again.
         task = ray.remote(_run_shard)
         pending = []
-        for number in range(1, count + 1):
-            own = job | {"jobs": job["jobs"] or 1, "shard": {"number": number, "count": count}}
-            pending.append(task.options(num_cpus=own["jobs"], max_retries=5).remote(native, own, rules))
-            stack.callback(ray.cancel, pending[-1])
-        return list(ray.get(pending))
+        try:
+            for number in range(1, count + 1):
+                own = job | {"jobs": job["jobs"] or 1, "shard": {"number": number, "count": count}}
+                pending.append(task.options(num_cpus=own["jobs"], max_retries=5).remote(native, own, rules))
+            return list(ray.get(pending))
+        except BaseException:
+            # Ray ends this whole process if a task is cancelled just as it finishes, so only those still at work are.
+            _, unfinished = ray.wait(pending, num_returns=len(pending), timeout=SETTLING_SECONDS)
+            for shard in unfinished:
+                ray.cancel(shard)
+            raise
 
 
 def _run(

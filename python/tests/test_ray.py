@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -48,6 +49,25 @@ def test_a_round_trip_equals_a_plain_run(shop, tmp_path):
         trip = isitright.roundtrip(SHOP / "gold.sql", database=shop, transpiler=adapter, output_dir=name, **how)
         assert "MISMATCH" in [record.outcome for record in trip.records] or "KNOWN_ISSUE" in str(trip.records)
     assert untimed(tmp_path / "spread") == untimed(tmp_path / "plain") != {}
+
+
+def test_only_shards_still_at_work_are_cancelled(shop, monkeypatch):
+    cancelled, cancel = [], ray.cancel
+    monkeypatch.setattr(ray, "cancel", lambda shard: (cancelled.append(shard), cancel(shard)))
+    isitright.suite(SHOP / "cases.jsonl", database=shop, ray=True, shards=2)
+    assert cancelled == []
+
+    def fail_or_linger(_native, job, _rules):
+        while job["shard"]["number"] == 2:
+            time.sleep(0.1)
+        raise ValueError("the first shard fails")
+
+    monkeypatch.setattr("isitright._jobs._run_shard", fail_or_linger)
+    with pytest.raises(ValueError, match="the first shard fails"):
+        isitright.suite(SHOP / "cases.jsonl", database=shop, ray=True, shards=2)
+    [shard] = cancelled
+    with pytest.raises(ray.exceptions.TaskCancelledError):
+        ray.get(shard)
 
 
 def test_the_address_in_the_environment_is_taken(shop, monkeypatch):
