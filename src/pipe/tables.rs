@@ -32,9 +32,14 @@ pub struct UniqueNames {
 
 impl UniqueNames {
     pub fn fresh(&mut self, base: &str) -> String {
+        self.fresh_beside(base, |_| false)
+    }
+
+    /// The same, and different from some names that it has not handed out.
+    pub fn fresh_beside(&mut self, base: &str, is_other: impl Fn(&str) -> bool) -> String {
         let (key, mut name) = (base.to_ascii_lowercase(), base.to_owned());
-        while self.taken.contains_key(&name.to_ascii_lowercase()) {
-            let number = self.taken.entry(key.clone()).or_default();
+        while self.taken.contains_key(&name.to_ascii_lowercase()) || is_other(&name) {
+            let number = self.taken.entry(key.clone()).or_insert(1);
             *number += 1;
             name = format!("{base}_{number}");
         }

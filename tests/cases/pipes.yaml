@@ -7,6 +7,10 @@
   rows: [[null, null]]
 - pipe: "FROM team |> AGGREGATE ANY_VALUE(5)"
   rows: [[5]]
+- pipe: "FROM team |> EXTEND COLLATE('BERN', 'binary') AS shouted |> WHERE city = shouted |> AGGREGATE COUNT(*)"
+  rows: [[2]]
+- pipe: "FROM team |> EXTEND COLLATE('BERN', 'binary') AS shouted |> AS q |> WHERE city = shouted |> AGGREGATE COUNT(*)"
+  rows: [[2]]
 - pipe: "(SELECT 1 AS a UNION ALL SELECT 2) AS t |> WHERE t.a = 2"
   rows: [[2]]
 - pipe: "SELECT 1 AS a, 2 AS b |> UNION ALL BY NAME (SELECT 4 AS B, 3 AS a)"

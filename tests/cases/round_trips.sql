@@ -103,3 +103,7 @@ SELECT *, -id AS id FROM team ORDER BY id LIMIT 1;
 SELECT typeof(-9223372036854775808), -(9223372036854775808) + 1;
 SELECT age, count(*) FROM rider GROUP BY - -1 ORDER BY -(-1) DESC;
 SELECT rowid FROM keyed, one;
+SELECT count(*) FROM team GROUP BY city, upper(city) COLLATE BINARY HAVING city = upper(city) COLLATE BINARY;
+SELECT id FROM (SELECT id, city, upper(city) COLLATE BINARY AS shouted FROM team) WHERE city = shouted;
+SELECT city FROM team GROUP BY city HAVING max(team) FILTER (WHERE city = 'bern' COLLATE NOCASE) = 'DUNE';
+SELECT count(DISTINCT team COLLATE NOCASE) FROM team GROUP BY city, team COLLATE NOCASE HAVING max(upper(city)) = city;

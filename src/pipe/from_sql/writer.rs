@@ -250,7 +250,15 @@ impl Writer<'_> {
             }
             *query = Query::piped(steps);
         }
-        expr.children_mut().into_iter().try_for_each(|child| self.rewrite(child, stage))?;
+        let sets_collation = matches!(expr, Expr::Apply(Op::Collate(_), _));
+        for child in expr.children_mut() {
+            let collation = child.written_collation().filter(|_| !sets_collation).map(str::to_owned);
+            self.rewrite(child, stage)?;
+            // As a column of an earlier operator, it would no longer overrule what it is compared with.
+            if let Some(name) = collation.filter(|_| matches!(child, Expr::Name(_))) {
+                *child = spelling::to_google(Expr::Apply(Op::Collate(name), vec![child.clone()]));
+            }
+        }
         *expr = spelling::to_google(std::mem::replace(expr, Expr::integer(0)));
         Ok(())
     }

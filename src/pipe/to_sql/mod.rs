@@ -11,7 +11,7 @@ mod tidy;
 
 use super::portability::Portability;
 use super::refusal::{Translated, unsupported};
-use super::tables::{self, UniqueNames, same_name};
+use super::tables::{self, UniqueNames};
 use crate::engine;
 use crate::sql::query::tree::steps::Step;
 use crate::sql::query::tree::{Core, Cte, Expr, Join, Query, Source};
@@ -44,7 +44,7 @@ struct Defined {
 pub struct Compiler<'a> {
     source: &'a engine::Source,
     ctes: Vec<Defined>,
-    cte_names: Vec<String>,
+    cte_names: UniqueNames,
     /// They differ across the whole query, so that none can hide another.
     aliases: UniqueNames,
     nodes: usize,
@@ -107,12 +107,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn fresh_cte_name(&mut self, wanted: &str) -> String {
-        let is_taken = |name: &str| {
-            tables::exists(self.source, name) || self.cte_names.iter().any(|taken| same_name(taken, name))
-        };
-        let sql_name = tables::fresh_name(wanted, is_taken);
-        self.cte_names.push(sql_name.clone());
-        sql_name
+        self.cte_names.fresh_beside(wanted, |name| tables::exists(self.source, name))
     }
 
     fn define(&mut self, cte: &Cte, outer: Option<&Scope<'_>>) -> Translated<Cte> {

@@ -18,7 +18,8 @@ pub struct Scope<'a> {
     pub outer: Option<&'a Scope<'a>>,
     /// A standard SELECT's results, which come before its columns outside aggregates.
     pub results: &'a [Column],
-    /// Set when a subquery uses a computed column. Written out there, an aggregate would change its meaning.
+    /// Set when a computed column would change its meaning if it were written out: an aggregate in a subquery, or a
+    /// COLLATE in an operand, where it would overrule the other side as a column's collation does not.
     pub needs_sealing: Cell<bool>,
 }
 
@@ -167,8 +168,14 @@ impl Compiler<'_> {
         };
         let without_results = Scope::new(scope.block, scope.outer);
         let scope = if aggregates && !scope.results.is_empty() { &without_results } else { scope };
-        let types: Vec<Type> =
-            expr.children_mut().into_iter().map(|child| self.rewrite(child, scope, inside)).try_collect()?;
+        let (sets_collation, mut types) = (matches!(expr, Expr::Apply(Op::Collate(_), _)), Vec::new());
+        for child in expr.children_mut() {
+            let is_column = matches!(child, Expr::Name(_));
+            types.push(self.rewrite(child, scope, inside)?);
+            if is_column && !sets_collation && child.written_collation().is_some() {
+                scope.needs_sealing.set(true);
+            }
+        }
         let kind = if expr.subquery().is_some() {
             self.subquery(expr, &types, scope)?
         } else {

@@ -88,6 +88,7 @@ impl Compiler<'_> {
             || block.from.is_empty()
             || precedes_padding
             || (is_computed && is_read_deeply)
+            || block.every_column().any(|column| column.value.written_collation().is_some())
         {
             self.seal(block);
             block.order.clear();

@@ -375,6 +375,17 @@ impl Expr {
         found
     }
 
+    /// The collation that a COLLATE within it gives it in SQLite, where the leftmost counts.
+    pub fn written_collation(&self) -> Option<&str> {
+        match self {
+            Self::Apply(Op::Collate(name), _) => Some(name),
+            // These give numbers, which no collation bears on.
+            Self::Call(call) if ["count", "sum", "avg", "total"].contains(&call.name.as_str()) => None,
+            Self::Call(call) => call.arguments.iter().find_map(Self::written_collation),
+            _ => self.children().into_iter().find_map(Self::written_collation),
+        }
+    }
+
     pub fn slots(&self) -> Vec<Slot> {
         let mut slots = Vec::new();
         self.walk(&mut |expr| match expr {
