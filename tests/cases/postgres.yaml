@@ -351,3 +351,28 @@
   schema: CREATE TABLE p (a int); CREATE MATERIALIZED VIEW m (b) WITH (fillfactor = '70') AS SELECT a FROM p WITH NO DATA
   reference: SELECT b FROM m
   candidate: SELECT DISTINCT a FROM p
+- name: a-text-search-configuration-of-the-users-own
+  engines: *only
+  schema: |-
+    CREATE TEXT SEARCH DICTIONARY stems (TEMPLATE = snowball, LANGUAGE = english);
+    CREATE TEXT SEARCH CONFIGURATION notes (COPY = simple);
+    ALTER TEXT SEARCH CONFIGURATION notes ALTER MAPPING FOR asciiword WITH stems;
+    CREATE TABLE p (a text CHECK (a = 'running'))
+  reference: SELECT to_tsvector('notes', a) FROM p
+  candidate: SELECT to_tsvector('simple', a) FROM p
+- name: a-missing-dictionary-spares-other-queries
+  engines: *only
+  schema: &wordless |-
+    CREATE TEXT SEARCH DICTIONARY ours (TEMPLATE = simple, STOPWORDS = no_such_file);
+    CREATE TEXT SEARCH CONFIGURATION public.notes (PARSER = default);
+    ALTER TEXT SEARCH CONFIGURATION public.notes ADD MAPPING FOR asciiword WITH ours;
+    ALTER TEXT SEARCH CONFIGURATION public.notes ADD MAPPING FOR uint WITH simple;
+    CREATE TABLE p (a text)
+  reference: SELECT a FROM p
+  candidate: SELECT DISTINCT a FROM p
+- name: a-missing-dictionary-takes-its-configuration-along
+  engines: *only
+  schema: *wordless
+  reference: SELECT to_tsvector('notes', a) FROM p
+  candidate: SELECT to_tsvector('simple', a) FROM p
+  status: QUERY_ERROR

@@ -18,6 +18,8 @@ use crate::sql::dialect::Dialect;
 
 /// Each fixture leaves dead rows in the catalog, which slow the next.
 const FIXTURES_A_VACUUM: usize = 200;
+/// The server does not say which of these a text uses, so a fixture has them all.
+const UNREPORTED: [&str; 2] = ["CREATE CAST", "CREATE TEXT SEARCH"];
 
 /// An empty database, in which fixtures are tried and rolled back.
 pub struct Spare {
@@ -66,11 +68,14 @@ fn wanted(loaded: &Loaded, exhibit: Exhibit<'_>, limits: &Limits) -> Vec<Id> {
     let read = examined.iter().flat_map(|own| &own.vetted.reads).map(|(name, _)| name);
     let relations = tables.chain(read).filter_map(|name| Some(loaded.definitions.entry(name)?.id));
     let of_queries = relations.chain(examined.iter().flat_map(|own| own.needs.iter().copied()));
-    // The server does not say which casts a text uses.
+    let is_unreported = |sql: &str| UNREPORTED.iter().any(|opening| sql.starts_with(opening));
     let others = loaded.definitions.listing.others.iter();
-    let casts =
-        others.filter(|own| own.sql.starts_with("CREATE CAST") && !loaded.definitions.is_implied(own.id));
-    casts.map(|own| own.id).chain(of_queries).chain(wanted_by_writes(&loaded.definitions, exhibit)).collect()
+    let unreported = others.filter(|own| is_unreported(&own.sql) && !loaded.definitions.is_implied(own.id));
+    unreported
+        .map(|own| own.id)
+        .chain(of_queries)
+        .chain(wanted_by_writes(&loaded.definitions, exhibit))
+        .collect()
 }
 
 fn triggers<'d>(definitions: &'d Definitions, exhibit: Exhibit<'_>) -> Vec<&'d Trigger> {
@@ -113,12 +118,16 @@ pub fn counting_on<'d>(
         definitions.listing.columns_of(table.id).iter().filter_map(move |column| {
             let numbers =
                 format!("SELECT {} AS n FROM {}", Dialect::Postgres.name(&column.name), table.written);
-            Some((column.counter(table)?, numbers))
+            let is_reached = definitions
+                .listing
+                .numbering_of(column)
+                .map_or("> 0".to_owned(), |own| format!("BETWEEN {} AND {}", own.start, own.most));
+            Some(((column.counter(table)?, is_reached), numbers))
         })
     });
-    let setting = |(sequence, numbers): (String, Vec<String>)| {
+    let setting = |((sequence, is_reached), numbers): ((String, String), Vec<String>)| {
         format!(
-            "SELECT setval({sequence}, max(n)) FROM ({}) AS used HAVING max(n) > 0",
+            "SELECT setval({sequence}, max(n)) FROM ({}) AS used HAVING max(n) {is_reached}",
             numbers.join(" UNION ")
         )
     };

@@ -5,11 +5,12 @@ use super::dump_file::{self, Piece};
 use crate::engine::failure::{Category, Failure};
 use crate::engine::limits::Limits;
 use crate::sql::dialect::Dialect;
+use crate::sql::tokens;
 
 /// The SQLSTATEs for a type, a function, a table, a schema or a column that is not there.
 const UNDEFINED: [&str; 5] = ["42704", "42883", "42P01", "3F000", "42703"];
 
-/// A table, view or function that could not be made whole, since an extension or a locale is missing.
+/// A table, view or function that could not be made whole, since an extension, a locale or a dictionary is missing.
 pub struct Loss {
     /// Without its schema.
     pub name: String,
@@ -54,7 +55,7 @@ impl Runner<'_> {
         if piece.is_foreign() || (is(0, &["CREATE"]) && is(1, &["INDEX"]) && !self.has_rows) {
             return Ok(());
         }
-        let is_add_on = is(0, &["CREATE"]) && is(1, &["EXTENSION", "COLLATION"]);
+        let is_add_on = is(0, &["CREATE"]) && is(1, &["EXTENSION", "COLLATION", "TEXT"]);
         let collates = !is(0, &["INSERT"]) && Dialect::Postgres.mentions(sql, &["COLLATE"]);
         let is_about_index = is(1, &["INDEX"]) || (is(1, &["UNIQUE"]) && is(2, &["INDEX"]));
         let may_fail = is_add_on || collates || is_about_index || is(1, &["SCHEMA"]) || self.lack.is_some();
@@ -82,6 +83,20 @@ impl Runner<'_> {
             }
             _ => return Err(fault),
         }
-        if is_guarded { self.connection.execute("ROLLBACK TO isitright", "", self.limits) } else { Ok(()) }
+        if is_guarded {
+            self.connection.execute("ROLLBACK TO isitright", "", self.limits)?;
+        }
+        // Without one of its dictionaries, it would read texts in another way than the user's does.
+        let dropping =
+            altered_configuration(sql).map(|name| format!("DROP TEXT SEARCH CONFIGURATION IF EXISTS {name}"));
+        dropping.map_or(Ok(()), |sql| self.connection.execute(&sql, "", self.limits))
     }
+}
+
+/// The text search configuration whose mappings a statement changes.
+fn altered_configuration(sql: &str) -> Option<&str> {
+    let tokens = Dialect::Postgres.tokenize(sql);
+    let [alter, _, _, configuration, rest @ ..] = &tokens[..] else { return None };
+    let verb = rest.iter().position(|own| own.is("MAPPING"))?.checked_sub(1)?;
+    (alter.is("ALTER") && configuration.is("CONFIGURATION")).then(|| tokens::span(sql, &rest[..verb]))
 }

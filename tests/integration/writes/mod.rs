@@ -86,6 +86,27 @@ fn on_postgres() {
 }
 
 #[test]
+fn a_fixture_keeps_how_each_sequence_counts() {
+    let schema = "CREATE SEQUENCE tens START 100 INCREMENT 10 MINVALUE 100;
+        CREATE TABLE a (id int DEFAULT nextval('tens') PRIMARY KEY, n int);
+        CREATE TABLE b (id int GENERATED ALWAYS AS IDENTITY (START 500 INCREMENT 5) PRIMARY KEY, n int);";
+    let pairs = [
+        ["INSERT INTO a (n) VALUES (1)", "INSERT INTO a (n) VALUES (2)"],
+        ["INSERT INTO b (n) VALUES (1)", "INSERT INTO b (n) VALUES (2)"],
+        ["UPDATE a SET n = 1 WHERE id < 9", "UPDATE a SET n = 2 WHERE id < 9"],
+    ];
+    let folder = Folder::new();
+    let cases = reports(&folder, schema, &pairs, &[&["--engine", "postgres"][..], &AMPLE_TIME].concat());
+    assert!(cases.iter().all(|case| case["status"] == "COUNTEREXAMPLE_FOUND"), "{cases:?}");
+    let files = folder.snapshot("isitright-output");
+    let written: String = files.iter().map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect();
+    assert!(
+        written.contains("tens START 100 INCREMENT 10")
+            && written.contains("IDENTITY (START 500 INCREMENT 5")
+    );
+}
+
+#[test]
 fn on_mysql() {
     if !crate::mysql::is_missing() {
         holds_on("mysql", &[&pairs::EVERYWHERE[..], &pairs::MYSQL].concat());

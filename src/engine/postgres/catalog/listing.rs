@@ -24,6 +24,7 @@ pub struct Listing {
     pub triggers: Vec<Trigger>,
     pub functions: Vec<Function>,
     pub others: Vec<Other>,
+    pub numberings: Vec<Numbering>,
     pub dependencies: Vec<Dependency>,
 }
 
@@ -127,12 +128,27 @@ pub struct Function {
     pub sql: Option<String>,
 }
 
-/// A schema, an extension, a sequence, a collation or an operator.
+/// A schema, an extension, a sequence, a collation, an operator, a cast, or a part of text search.
 #[derive(Deserialize)]
 pub struct Other {
     pub id: Id,
     pub name: String,
     pub sql: String,
+}
+
+/// A sequence that does not simply count up from 1.
+#[derive(Deserialize)]
+pub struct Numbering {
+    pub id: Id,
+    pub written: String,
+    /// With `column`, the identity column that it belongs to.
+    pub owner: Option<Id>,
+    pub column: Option<i32>,
+    pub start: i64,
+    pub increment: i64,
+    pub least: i64,
+    pub most: i64,
+    pub cycles: bool,
 }
 
 #[derive(Deserialize)]
@@ -177,6 +193,7 @@ impl Listing {
             triggers: parsed(outputs.next())?,
             functions: parsed(outputs.next())?,
             others: parsed(outputs.next())?,
+            numberings: parsed(outputs.next())?,
             dependencies: parsed(outputs.next())?,
         })
     }

@@ -196,7 +196,7 @@ impl Definitions {
         let relation =
             || listing.relation(id).map(|own| create_view(own).unwrap_or_else(|| listing.create_table(own)));
         let function = || Some(listing.function(id)?.sql.as_ref()?.trim_end().to_owned());
-        let other = || listing.others.iter().find(|own| own.id == id).map(|own| own.sql.clone());
+        let other = || listing.others.iter().find(|own| own.id == id).map(|own| listing.create_other(own));
         relation().or_else(function).or_else(|| listing.create_type(listing.type_of(id)?)).or_else(other)
     }
 

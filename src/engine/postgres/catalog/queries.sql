@@ -97,6 +97,28 @@ SELECT oid::int8, '', format('CREATE CAST (%s AS %s) %s%s', castsource::regtype,
     CASE castmethod WHEN 'f' THEN 'WITH FUNCTION ' || castfunc::regprocedure WHEN 'i' THEN 'WITH INOUT' ELSE 'WITHOUT FUNCTION' END,
     CASE castcontext WHEN 'a' THEN ' AS ASSIGNMENT' WHEN 'i' THEN ' AS IMPLICIT' END)
 FROM pg_cast WHERE oid >= 16384
+UNION ALL
+SELECT d.oid::int8, '', format('CREATE TEXT SEARCH DICTIONARY %s (TEMPLATE = %s.%I%s)', d.oid::regdictionary,
+    tmplnamespace::regnamespace, tmplname, ', ' || dictinitoption)
+FROM pg_ts_dict d JOIN pg_ts_template t ON t.oid = dicttemplate WHERE d.oid >= 16384
+UNION ALL
+SELECT c.oid::int8, '', format('CREATE TEXT SEARCH CONFIGURATION %s (PARSER = %s.%I)%s', c.oid::regconfig, prsnamespace::regnamespace, prsname, (
+    SELECT string_agg(format(E';\nALTER TEXT SEARCH CONFIGURATION %s ADD MAPPING FOR %s WITH %s', c.oid::regconfig, kinds, dictionaries), '' ORDER BY kinds)
+    FROM (
+        SELECT string_agg(quote_ident(alias), ', ' ORDER BY tokid) AS kinds, dictionaries
+        FROM ts_token_type(cfgparser), LATERAL (
+            SELECT string_agg(mapdict::regdictionary::text, ', ' ORDER BY mapseqno) FROM pg_ts_config_map WHERE (mapcfg, maptokentype) = (c.oid, tokid)
+        ) AS listed (dictionaries)
+        WHERE dictionaries IS NOT NULL GROUP BY dictionaries
+    ) AS mappings))
+FROM pg_ts_config c JOIN pg_ts_parser p ON p.oid = cfgparser WHERE c.oid >= 16384
+ORDER BY 1;
+
+-- numberings
+SELECT seqrelid::int8 AS id, seqrelid::regclass::text AS written, refobjid::int8 AS owner, refobjsubid AS column,
+    seqstart AS start, seqincrement AS increment, seqmin AS least, seqmax AS most, seqcycle AS cycles
+FROM pg_sequence LEFT JOIN pg_depend ON (classid, objid, deptype) = ('pg_class'::regclass, seqrelid, 'i')
+WHERE (seqstart, seqincrement, seqmin, seqcycle) <> (1, 1, 1, false) OR seqmax NOT IN (32767, 2147483647, 9223372036854775807)
 ORDER BY 1;
 
 -- dependencies

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::listing::{Attribute, Id, Listing, Relation};
+use super::listing::{Attribute, Id, Listing, Numbering, Relation};
 use crate::data::schema::{Column, Definition, ForeignKey, Index, Shape, Storage, Table, Typed};
 use crate::data::value::Value;
 use crate::engine::postgres::server::text;
@@ -17,12 +17,24 @@ impl Attribute {
         if !self.identity.is_empty() {
             return Some(format!("pg_get_serial_sequence({}, {})", text(&table.written), text(&self.name)));
         }
+        self.default_sequence().map(str::to_owned)
+    }
+
+    /// As a string of SQL.
+    fn default_sequence(&self) -> Option<&str> {
         let name = self.expression.as_ref()?.strip_prefix("nextval(")?.strip_suffix("::regclass)")?;
-        ["smallint", "integer", "bigint"].contains(&self.declared.as_str()).then(|| name.to_owned())
+        ["smallint", "integer", "bigint"].contains(&self.declared.as_str()).then_some(name)
     }
 }
 
 impl Listing {
+    pub fn numbering_of(&self, column: &Attribute) -> Option<&Numbering> {
+        self.numberings.iter().find(|own| {
+            own.owner.zip(own.column) == Some((column.owner, column.number))
+                || column.default_sequence() == Some(&text(&own.written))
+        })
+    }
+
     pub fn table(&self, relation: &Relation) -> Table {
         let (attributes, family) = (self.columns_of(relation.id), self.family(relation));
         // A partition may number its columns in its own way.
