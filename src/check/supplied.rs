@@ -60,7 +60,7 @@ pub fn aim_of(problem: &Problem<'_>, results: &Results) -> Option<Aim> {
             problem.dialect(),
             &problem.queries[side].sql,
             outputs[side].width,
-            None,
+            &[],
         );
         Some([source.query(&texts[0]).ok()?, source.query(&texts[1]).ok()?])
     };

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::dialect::Dialect;
-use crate::data::schema::{Column, ScopedTable, Table};
+use crate::data::schema::{Column, Link, Scope, ScopedTable, Table};
 use crate::data::state::{Row, TableRows};
 use crate::data::value::Value;
 
@@ -54,6 +54,15 @@ impl Dialect {
         // A qualified name is never taken for a string.
         let listed = columns.into_iter().map(|column| format!("t.{}", self.quote(column))).join(", ");
         format!("SELECT {} FROM {}", if listed.is_empty() { "NULL" } else { &listed }, self.own_rows(table))
+    }
+
+    /// A condition on a row of a link's child: that it has its parent, or needs none.
+    pub fn has_parent(self, scope: &Scope, link: &Link) -> String {
+        let (from, to): (Vec<_>, Vec<_>) =
+            link.names.iter().map(|(from, to)| (self.quote(from), self.quote(to))).unzip();
+        let unset = from.iter().map(|name| format!("{name} IS NULL")).join(" OR ");
+        let parent = &scope.tables[link.parent].table.written;
+        format!("({unset} OR ({}) IN (SELECT {} FROM {parent}))", from.join(", "), to.join(", "))
     }
 
     /// A source, named `t`, with the table's own rows in the order in which they lie.

@@ -54,15 +54,18 @@ pub fn view(dialect: Dialect, text: &str) -> Option<View<'_>> {
     let sql = dialect.statements(text).exactly_one().ok()?.text;
     let tokens = dialect.tokenize(sql);
     let name = view_names(&tokens)?.pop()?;
-    let (columns, query) = view_parts(dialect, sql)?;
+    let (columns, query) = parts_in(sql, &tokens)?;
     let is_optional = tokens.iter().take_while(|own| !own.is("AS")).any(|own| own.is("EXISTS"));
     Some(View { name, columns, is_optional, query })
 }
 
 /// The list of names that a CREATE VIEW gives its columns, which may be empty, and its query.
 pub fn view_parts(dialect: Dialect, sql: &str) -> Option<(&str, &str)> {
-    let tokens = dialect.tokenize(sql);
-    let (start, _) = tokens::outermost(&tokens).find(|(_, own)| own.is("AS"))?;
+    parts_in(sql, &dialect.tokenize(sql))
+}
+
+fn parts_in<'a>(sql: &'a str, tokens: &[Token<'_>]) -> Option<(&'a str, &'a str)> {
+    let (start, _) = tokens::outermost(tokens).find(|(_, own)| own.is("AS"))?;
     let body = Some(&tokens[start + 1..]).filter(|own| !own.is_empty())?;
     let ends = |words: &&[&str]| {
         words.len() < body.len() && words.iter().rev().zip(body.iter().rev()).all(|(word, own)| own.is(word))
@@ -71,7 +74,7 @@ pub fn view_parts(dialect: Dialect, sql: &str) -> Option<(&str, &str)> {
         tokens[at].is("(") && !tokens[..at].last().is_some_and(|own| own.is_any(&["WITH", "CURRENT_USER"]))
     };
     Some((
-        (0..start).find(opens_list).map_or("", |open| tokens::span(sql, tokens::enclosed(&tokens, open))),
+        (0..start).find(opens_list).map_or("", |open| tokens::span(sql, tokens::enclosed(tokens, open))),
         tokens::span(sql, &body[..body.len() - ENDINGS.into_iter().find(ends).map_or(0, <[_]>::len)]),
     ))
 }

@@ -674,13 +674,50 @@
     SELECT id FROM quilt WHERE squares >= :least
   status: COUNTEREXAMPLE_FOUND
 - name: noise-in-a-sum-reorders-supplied-rows
-  schema: |-
+  schema: &noisy |-
     CREATE TABLE t (id INTEGER PRIMARY KEY, a DOUBLE PRECISION NOT NULL CHECK (a BETWEEN 0 AND 1),
       b DOUBLE PRECISION NOT NULL CHECK (b BETWEEN 0 AND 1), c DOUBLE PRECISION NOT NULL CHECK (c BETWEEN 0 AND 1));
     INSERT INTO t VALUES (1, 0.1, 0.2, 0.3), (2, 0.3, 0.2, 0.1);
   reference: SELECT id FROM t ORDER BY a + b + c
   candidate: SELECT id FROM t ORDER BY a + (b + c)
   status: AGREEMENT_ON_TESTED_STATES
+- name: noise-in-a-key-numbered-after-a-star
+  schema: *noisy
+  reference: SELECT *, a + b + c AS s FROM t ORDER BY 5
+  candidate: SELECT *, c + b + a AS s FROM t ORDER BY 5
+  status: AGREEMENT_ON_TESTED_STATES
+- name: noise-in-a-key-numbered-within-a-star
+  schema: *noisy
+  reference: SELECT * FROM (SELECT id, a + b + c AS s FROM t) AS summed ORDER BY 2
+  candidate: SELECT * FROM (SELECT id, c + b + a AS s FROM t) AS summed ORDER BY 2
+  status: AGREEMENT_ON_TESTED_STATES
+- name: noise-in-a-numbered-key-of-a-subquery-with-a-cut
+  schema: *noisy
+  reference: WITH u AS (SELECT * FROM t) SELECT id FROM (SELECT *, a + b + c AS s FROM u ORDER BY 5 LIMIT 1) AS least
+  candidate: WITH u AS (SELECT * FROM t) SELECT id FROM (SELECT *, c + b + a AS s FROM u ORDER BY 5 LIMIT 1) AS least
+  status: TIE_DEPENDENT
+- name: noise-in-a-subquerys-column-under-a-cut
+  schema: *noisy
+  reference: SELECT id FROM (SELECT id, a + b + c AS s FROM t) AS summed ORDER BY s LIMIT 1
+  candidate: SELECT id FROM (SELECT id, c + b + a AS s FROM t) AS summed ORDER BY s LIMIT 1
+  status: TIE_DEPENDENT
+- name: noise-beside-a-numbered-key-whose-name-repeats
+  schema: *noisy
+  reference: SELECT * FROM t JOIN t AS u ON u.id = t.id ORDER BY t.a + t.b + t.c, 1
+  candidate: SELECT * FROM t JOIN t AS u ON u.id = t.id ORDER BY t.c + t.b + t.a, 1
+  status: AGREEMENT_ON_TESTED_STATES
+- name: a-computed-column-keeps-its-collation
+  engines: [sqlite]
+  schema: &cities CREATE TABLE t (id INTEGER PRIMARY KEY, name TEXT, city TEXT COLLATE NOCASE)
+  reference: SELECT id FROM (SELECT id, substr(name, -3) COLLATE NOCASE AS s FROM t) ORDER BY s, id
+  candidate: SELECT id FROM (SELECT id, substr(name, -3) AS s FROM t) ORDER BY s, id
+  status: COUNTEREXAMPLE_FOUND
+- name: a-column-keeps-its-collation-beside-a-computed-namesake
+  engines: [sqlite]
+  schema: *cities
+  reference: SELECT id, substr(city, -2) AS city FROM t ORDER BY t.city, id
+  candidate: SELECT id, substr(city, -2) AS city FROM t ORDER BY t.city COLLATE BINARY, id
+  status: COUNTEREXAMPLE_FOUND
 - name: noise-in-a-sum-beside-a-collation
   engines: [sqlite]
   schema: |-

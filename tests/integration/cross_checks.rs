@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::common::{Folder, Run, column, say_skipped};
 use crate::evidence::{edit, reseal};
 use crate::formats::assert_passes;
+use crate::postgres::Server;
 
 const DDL: &str = "CREATE TABLE Item (id INTEGER PRIMARY KEY, name VARCHAR(9) UNIQUE, size INTEGER)";
 
@@ -120,6 +121,17 @@ fn a_cross_check_lists_each_status_that_differs() {
             .contains("| spelling | m | preserved | error | the candidate cannot")
     );
     assert_eq!(run(&folder, "bank verify out --json").exits(0).json()["witnesses_replayed"], 3 + 4);
+}
+
+#[test]
+fn a_cross_check_can_use_a_scratch_server() {
+    let (folder, server) = (inputs(|_| {}), Server::start());
+    let flags = format!(
+        "--states states.json --cross-check postgres --cross-check-server {}",
+        server.url("postgres")
+    );
+    evaluate(&folder, &flags).exits(0).says("2 of 5 records");
+    assert!(server.folder.read("log").contains("size = 732"));
 }
 
 #[test]

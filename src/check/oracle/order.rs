@@ -6,6 +6,7 @@ use super::Problem;
 use crate::data::compare::{self, Comparison};
 use crate::data::state::Output;
 use crate::engine::{Handle, Sandbox, Trial};
+use crate::sql::query::blurs::Blurrer;
 use crate::sql::query::variants;
 
 /// For each query, its two copies with the ties sorted, once they have been asked for.
@@ -22,20 +23,17 @@ impl Probes {
     ) -> bool {
         is_tie_order(problem, outputs, |side| {
             let handles = self.0[side].get_or_insert_with(|| {
-                [Some(problem.dialect_of(side).may_collate(problem.scope_of(side), &problem.texts())), None]
-                    .into_iter()
-                    .find_map(|blur| {
-                        let texts = variants::with_ties_sorted(
-                            problem.dialect_of(side),
-                            &problem.queries[side].sql,
-                            outputs[side].width,
-                            blur,
-                        );
-                        Some([
-                            sandbox.prepare_beside(side, &texts[0]).ok()?,
-                            sandbox.prepare_beside(side, &texts[1]).ok()?,
-                        ])
-                    })
+                let (dialect, query) = (problem.dialect_of(side), &problem.queries[side]);
+                let rounds_every_key = !dialect.may_collate(problem.scope_of(side), &problem.texts());
+                let columns_of = |_: &str| Some(query.columns.clone());
+                let blurs = Blurrer::new(dialect, &query.sql, rounds_every_key, &columns_of).of_the_whole();
+                [&blurs[..], &[]].into_iter().find_map(|blurs| {
+                    let texts = variants::with_ties_sorted(dialect, &query.sql, outputs[side].width, blurs);
+                    Some([
+                        sandbox.prepare_beside(side, &texts[0]).ok()?,
+                        sandbox.prepare_beside(side, &texts[1]).ok()?,
+                    ])
+                })
             });
             sandbox.run_one(trial, &(*handles)?).outputs.try_into().ok()
         })

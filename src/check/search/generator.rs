@@ -67,6 +67,13 @@ fn is_idle_cut(guide: &Guide<'_>, size: usize) -> bool {
     !guide.sorts_apart && (0..2).all(only_ends_with_it)
 }
 
+/// A copy in the memory of a state that is no longer needed.
+fn copied_over(spent: &mut State, original: Option<&State>) -> State {
+    let mut state = std::mem::take(spent);
+    original.iter().for_each(|own| state.tables.clone_from(&own.tables));
+    state
+}
+
 impl<'a> Generator<'a> {
     /// `effort` is 1 at the default budget.
     pub fn new(guide: &'a Guide<'a>, seed: u64, effort: f64) -> Self {
@@ -298,8 +305,7 @@ impl<'a> Generator<'a> {
         if self.parent.is_none() || self.random.random_bool(Tuning::NEW_PARENT) {
             self.parent = Some(self.kept());
         }
-        let mut state = std::mem::take(&mut self.spent);
-        self.parent.iter().for_each(|parent| state.tables.clone_from(&parent.tables));
+        let mut state = copied_over(&mut self.spent, self.parent.as_ref());
         for _ in 0..one_of(Tuning::MUTATION_COUNTS, &mut self.random) {
             Mutator::new(self.guide).mutate(&mut state, &mut self.random);
         }
@@ -323,8 +329,7 @@ impl<'a> Generator<'a> {
             Repairer::new(self.guide).repair(&mut state, &mut self.random);
             self.layout = Some((state, crowd.is_some()));
         }
-        let mut state = std::mem::take(&mut self.spent);
-        self.layout.iter().for_each(|(layout, _)| state.tables.clone_from(&layout.tables));
+        let mut state = copied_over(&mut self.spent, self.layout.as_ref().map(|(layout, _)| layout));
         let is_crowd = matches!(self.layout, Some((_, true)));
         Dealer::new(self.guide).deal(&mut state, is_crowd, &mut self.random);
         if self.random.random_bool(Tuning::MUTATED_CONTEST) {

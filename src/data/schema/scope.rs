@@ -122,6 +122,11 @@ impl Scope {
         self.ends[child][0].iter().map(|&at| &self.links[at])
     }
 
+    /// Those to a table that comes before the child.
+    pub fn links_back_from(&self, child: usize) -> impl Iterator<Item = &Link> {
+        self.links_from(child).filter(move |link| link.parent < child)
+    }
+
     pub fn links_to(&self, parent: usize) -> impl Iterator<Item = &Link> {
         self.ends[parent][1].iter().map(|&at| &self.links[at])
     }

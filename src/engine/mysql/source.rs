@@ -120,23 +120,9 @@ impl Mysql {
             .filter(|column| column.generated.is_none())
             .map(|column| quote(&column.name))
             .join(", ");
-        let has_parent = |link: &Link| {
-            let same = link
-                .names
-                .iter()
-                .map(|(from, to)| format!("p.{} = c.{}", quote(to), quote(from)))
-                .join(" AND ");
-            let missing =
-                link.names.iter().map(|(from, _)| format!("c.{} IS NULL", quote(from))).join(" OR ");
-            format!(
-                "({missing} OR EXISTS (SELECT 1 FROM {} p WHERE {same}))",
-                scope.tables[link.parent].table.written
-            )
-        };
         let conditions = scope
-            .links_from(table)
-            .filter(|link| link.parent < table)
-            .map(has_parent)
+            .links_back_from(table)
+            .map(|link| Dialect::Mysql.has_parent(scope, link))
             .chain(["TRUE".to_owned()])
             .join(" AND ");
         let (written, database) = (&own.written, Room::Supplied.of(&self.loaded.session.borrow().login.name));

@@ -10,6 +10,7 @@ use crate::engine::sandbox::{Asked, Handle, Plan, Run};
 use crate::engine::scripts::Script;
 use crate::engine::server::ties::{Copies, Sampler};
 use crate::sql::dialect::Dialect;
+use crate::sql::query::blurs::Blurrer;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::level;
 use crate::sql::statements;
@@ -36,10 +37,15 @@ pub fn copies(bench: &mut Bench<'_>) -> Vec<Copies> {
         let has_inner_choice =
             bodies.chain(routines).any(|sql| !Choices::in_mysql(sql, false, takes_bare_columns).is_empty());
         let found = Choices::in_mysql(query.sql, query.order_matters, takes_bare_columns);
+        let columns_of = |sql: &str| Some(loaded.examine(sql, &limits).ok()?.columns);
         // Decimals are exact, so only keys that may be computed from reals are rounded.
-        let blurs = if has_reals { &found.blurs[..] } else { &[] };
+        let blurs = if has_reals {
+            found.blurs(&Blurrer::new(Dialect::Mysql, query.sql, false, &columns_of))
+        } else {
+            Vec::new()
+        };
         let own =
-            Copies::prepared(&found, blurs, |edits| bench.prepare(&level::apply(query.sql, edits)).ok());
+            Copies::prepared(&found, &blurs, |edits| bench.prepare(&level::apply(query.sql, edits)).ok());
         Copies {
             has_hidden_choice: own.has_hidden_choice || has_inner_choice,
             follows_loading: found.follows_loading || !vetted.routines.is_empty(),

@@ -25,25 +25,8 @@ const DATED_NAMES: [&str; 9] =
     ["date", "time", "timetz", "timestamp", "timestamptz", "zone", "daterange", "tsrange", "tstzrange"];
 /// What may stand between a string and the last type that it is cast to.
 const CASTING: [&str; 9] = ["::", "AS", ")", "text", "varchar", "character", "varying", "pg_catalog", "."];
-
-const AFTER_RESULTS: [&str; 16] = [
-    ",",
-    ")",
-    ";",
-    "FROM",
-    "WHERE",
-    "GROUP",
-    "HAVING",
-    "WINDOW",
-    "ORDER",
-    "LIMIT",
-    "OFFSET",
-    "FETCH",
-    "UNION",
-    "INTERSECT",
-    "EXCEPT",
-    "ON",
-];
+/// What ends one result, besides the clauses that every dialect has.
+const AFTER_A_RESULT: [&str; 6] = [",", ")", ";", "OFFSET", "FETCH", "ON"];
 
 /// Where a string has such a word, and what makes it. `'today 09:00'` and `'[today,)'` have one, and prose has none.
 fn words_in(token: Token<'_>) -> Vec<(Range<usize>, &'static str)> {
@@ -176,8 +159,10 @@ impl Freezer<'_> {
             };
         }
         let starts = self.is(first.wrapping_sub(1), &["SELECT", "DISTINCT", "RETURNING", ","]);
-        (is_listed && starts && rest.get(casts).is_none_or(|next| next.is_any(&AFTER_RESULTS)))
-            .then(|| rest.get(..casts))?
+        let ends = rest
+            .get(casts)
+            .is_none_or(|next| next.is_any(&AFTER_A_RESULT) || tokens::ends_results(rest, casts));
+        (is_listed && starts && ends).then(|| rest.get(..casts))?
     }
 
     /// The body of a function, as the server writes its definition.

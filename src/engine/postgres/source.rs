@@ -146,12 +146,7 @@ impl Postgres {
             .tuples()
             .map(|(first, last)| format!("ctid BETWEEN '{first}' AND '{last}'"));
         let mut conditions = vec![format!("({})", stretches.chain(["false".to_owned()]).join(" OR "))];
-        for link in scope.links.iter().filter(|link| link.child == table && link.parent < table) {
-            let from = tokens::quote_all(link.names.iter().map(|(from, _)| from.as_str()));
-            let to = tokens::quote_all(link.names.iter().map(|(_, to)| to.as_str()));
-            let parent = &scope.tables[link.parent].table.written;
-            conditions.push(format!("(num_nulls({from}) > 0 OR ({from}) IN (SELECT {to} FROM {parent}))"));
-        }
+        conditions.extend(scope.links_back_from(table).map(|link| Dialect::Postgres.has_parent(scope, link)));
         Ok([
             format!("ALTER TABLE {written} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"),
             format!("CREATE POLICY isitright ON {written} USING ({})", conditions.join(" AND ")),

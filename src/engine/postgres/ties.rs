@@ -13,6 +13,7 @@ use crate::engine::sandbox::{Asked, Collector, Effort, Handle, Plan, Reach, Run}
 use crate::engine::scripts::Script;
 use crate::engine::server::ties::{self, Copies, Sampler};
 use crate::sql::dialect::Dialect;
+use crate::sql::query::blurs::Blurrer;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::level;
 use crate::sql::statements;
@@ -64,9 +65,10 @@ impl Ties {
                 .iter()
                 .filter(|(name, ..)| vetted.reads.iter().any(|(read, _)| read == *name))
                 .collect_vec();
-            let own = Copies::prepared(&found, &found.blurs, |edits| {
-                bench.prepare(&level::apply(query.sql, edits)).ok()
-            });
+            let columns_of = |sql: &str| Some(loaded.examine(sql, &limits).ok()?.vetted.columns.clone());
+            let blurs = found.blurs(&Blurrer::new(Dialect::Postgres, query.sql, false, &columns_of));
+            let own =
+                Copies::prepared(&found, &blurs, |edits| bench.prepare(&level::apply(query.sql, edits)).ok());
             Copies {
                 tied: own
                     .tied

@@ -193,6 +193,11 @@ impl Replica {
         self.prepared.prepare(sql)
     }
 
+    /// The names of a query's results, if it can be prepared.
+    pub fn columns_of(&self, sql: &str) -> Option<Vec<String>> {
+        Some(self.prepared.session().vet(sql, |_| false).ok()?.columns)
+    }
+
     pub fn run(&mut self, handle: Handle) -> Result<Output, Failure> {
         self.prepared.run(handle, &[])
     }

@@ -148,14 +148,9 @@ impl Sqlite {
         let rows =
             if kept.is_empty() { stretch(&(0..0)) } else { kept.iter().map(stretch).join(" UNION ALL ") };
         let mut conditions = vec!["1".to_owned()];
-        for link in scope.links.iter().filter(|link| link.child == table && link.parent < table) {
+        for link in scope.links_back_from(table) {
             if self.count_orphans(scope, link)? == 0 {
-                let from = tokens::quote_all(link.names.iter().map(|(from, _)| from.as_str()));
-                let to = tokens::quote_all(link.names.iter().map(|(_, to)| to.as_str()));
-                let unset =
-                    link.names.iter().map(|(from, _)| format!("{} IS NULL", quote(from))).join(" OR ");
-                let parent = quote(&scope.tables[link.parent].table.name);
-                conditions.push(format!("({unset} OR ({from}) IN (SELECT {to} FROM {parent}))"));
+                conditions.push(Dialect::Sqlite.has_parent(scope, link));
             }
         }
         Ok(format!("CREATE TEMP VIEW {name} AS SELECT * FROM ({rows}) WHERE {}", conditions.join(" AND ")))

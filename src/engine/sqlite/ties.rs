@@ -11,6 +11,7 @@ use crate::engine::sandbox::{Asked, Collector, Effort, Handle, Plan, Reach};
 use crate::engine::scripts::{self, Round, Script};
 use crate::engine::spellings::{self, Respelling, Twins};
 use crate::sql::dialect::Dialect;
+use crate::sql::query::blurs::Blurrer;
 use crate::sql::query::choices::Choices;
 use crate::sql::query::{level, mirrors};
 use crate::sql::statements;
@@ -76,9 +77,11 @@ impl Ties {
                 .map(|(_, own)| own)
                 .collect_vec();
             let turns = if found.is_empty() && own_views.is_empty() { 0 } else { found.turns() };
+            let columns_of = |sql: &str| replica.columns_of(sql);
+            let blurs = found.blurs(&Blurrer::new(Dialect::Sqlite, query.sql, !may_collate, &columns_of));
             let mut prepare = |turn: usize| {
                 let edits = found.edits_of(turn);
-                let blurred = replica.prepare(&level::apply(query.sql, &[&found.blurs[..], &edits].concat()));
+                let blurred = replica.prepare(&level::apply(query.sql, &[&blurs[..], &edits].concat()));
                 blurred.or_else(|_| replica.prepare(&level::apply(query.sql, &edits))).ok()
             };
             let (tied, all) = ((0..turns).filter_map(&mut prepare).collect_vec(), || {

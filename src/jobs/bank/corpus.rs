@@ -99,7 +99,7 @@ impl Family {
         let aggregates = follows(&["count", "sum", "avg", "min", "max", "total", "group_concat"], &["("]);
         let features = [
             ("window", is_window),
-            ("set_operation", has(&["UNION", "INTERSECT", "EXCEPT"])),
+            ("set_operation", has(&tokens::SET_OPERATORS)),
             ("subquery", follows(&["("], &["SELECT", "WITH"])),
             ("outer_join", is_outer),
             ("join", has(&["JOIN"]) && !is_outer),

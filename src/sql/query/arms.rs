@@ -2,11 +2,8 @@
 
 use super::tree::{self, steps::ANY_VALUE};
 use crate::sql::dialect::Dialect;
-use crate::sql::tokens::{self, Token};
+use crate::sql::tokens::{self, LATER_CLAUSES, SET_OPERATORS, Token};
 
-const OPERATORS: [&str; 3] = ["UNION", "INTERSECT", "EXCEPT"];
-/// In the order in which they are written.
-const CLAUSES: [&str; 7] = ["FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT"];
 /// SQLite's aggregates whose results depend on the order of their rows.
 pub const SQLITE_ORDERED: [&str; 6] = [
     "group_concat",
@@ -55,7 +52,7 @@ pub fn queries<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Tok
 pub fn of<'t, 'a>(query: &'t [Token<'a>]) -> Vec<Arm<'t, 'a>> {
     let first = tokens::outermost(query).find(|(_, token)| token.is_any(&["SELECT", "VALUES"]));
     let (mut arms, mut operator, mut start) = (Vec::new(), "", first.map_or(query.len(), |(at, _)| at));
-    for (at, token) in tokens::outermost(query).filter(|(_, token)| token.is_any(&OPERATORS)) {
+    for (at, token) in tokens::outermost(query).filter(|(_, token)| token.is_any(&SET_OPERATORS)) {
         arms.push(Arm { operator, tokens: query.get(start..at).unwrap_or_default() });
         let keeps_all = query.get(at + 1).is_some_and(|next| next.is("ALL"));
         (operator, start) = if keeps_all { ("UNION ALL", at + 2) } else { (token.text, at + 1) };
@@ -67,8 +64,9 @@ pub fn of<'t, 'a>(query: &'t [Token<'a>]) -> Vec<Arm<'t, 'a>> {
 impl<'t, 'a> Arm<'t, 'a> {
     /// All of it up to the end of a clause, or to where that clause would stand.
     pub fn through(&self, word: &str) -> &'t [Token<'a>] {
-        let later = CLAUSES.iter().position(|own| *own == word).map_or(0, |at| at + 1);
-        &self.tokens[..tokens::clause_start(self.tokens, &CLAUSES[later..]).unwrap_or(self.tokens.len())]
+        let later = LATER_CLAUSES.iter().position(|own| *own == word).map_or(0, |at| at + 1);
+        &self.tokens
+            [..tokens::clause_start(self.tokens, &LATER_CLAUSES[later..]).unwrap_or(self.tokens.len())]
     }
 
     /// A clause without its keywords. It is empty if there is none.

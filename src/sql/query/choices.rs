@@ -4,14 +4,17 @@
 //! an order. SQLite adds bare columns and scalar subqueries of several rows, which a server refuses. The places are
 //! found from tokens, so no query that the engine prepares can hide one.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::arms::{self, SQLITE_ORDERED, are_same};
+use super::blurs::Blurrer;
+use super::feeds;
 use super::instruments::TIEBREAK;
-use super::level::{Edit, Level, Splice, insert};
+use super::level::{Edit, Level, Splice, insert, is_star};
 use super::picks::{self, Pick};
-use super::{feeds, variants};
 use crate::sql::dialect::Dialect;
 use crate::sql::tokens::{self, Token, TokenKind};
 
@@ -33,8 +36,8 @@ const DEEPEST_WINDOW: usize = 16;
 pub struct Choices {
     /// For each place, the edits that take turns there. Each calls [`TIEBREAK`].
     places: Vec<Vec<Edit>>,
-    /// These let sort keys tie that differ only by rounding noise.
-    pub blurs: Vec<Edit>,
+    /// The tokens of each query whose sort keys may be rounded.
+    sorted: Vec<Range<usize>>,
     /// Each turns round the order of one aggregate, such as one over DISTINCT values, which takes no key of ours.
     pub reversals: Vec<Edit>,
     /// Whether an edit changes the meaning where rows tie. It then only shows whether they do.
@@ -117,17 +120,24 @@ impl Choices {
             before.filter(Token::is_name).into_iter().for_each(|name| finder.call(name, open));
         }
         finder.query(tokens, top_order_matters);
-        finder.found.without_overlaps()
+        let mut found = finder.found;
+        found.is_hidden |= found.splices().any(|own| found.is_overlaid_by(own)) || found.turns() > MOST_TURNS;
+        found
+    }
+
+    fn splices(&self) -> impl Iterator<Item = &Splice> {
+        self.places.iter().flatten().flatten()
     }
 
     /// A splice inside text that another replaces would be lost.
-    fn without_overlaps(mut self) -> Self {
-        let needed = self.places.iter().flatten().flatten().collect_vec();
-        let hides =
-            |outer: &Splice| needed.iter().any(|inner| outer.start < inner.start && inner.start < outer.end);
-        self.is_hidden |= needed.iter().any(|own| hides(own)) || self.turns() > MOST_TURNS;
-        self.blurs.retain(|blur| !blur.iter().any(hides));
-        self
+    fn is_overlaid_by(&self, outer: &Splice) -> bool {
+        self.splices().any(|inner| outer.start < inner.start && inner.start < outer.end)
+    }
+
+    /// The edits that let sort keys tie which differ only by rounding noise. `blurrer` is for the same text.
+    pub fn blurs(&self, blurrer: &Blurrer<'_>) -> Vec<Edit> {
+        let all = self.sorted.iter().flat_map(|query| blurrer.of_the_query_at(query.clone()));
+        all.filter(|blur| !blur.iter().any(|own| self.is_overlaid_by(own))).collect()
     }
 
     /// How many copies of the query it takes to reach every result.
@@ -254,12 +264,9 @@ impl<'s> Finder<'s> {
         } else if level.is_compound || is_distinct || (is_sqlite && body[0].is("VALUES")) {
             edit = level.wrapped();
             edit.extend(level.sort_keys().into_iter().filter_map(|key| as_result(&level, key)));
-        } else if is_sqlite {
-            self.found.blurs.extend(variants::blur(self.dialect, &level, self.sql, self.may_collate));
         } else {
-            let is_computed =
-                |key: &[Token<'_>]| key.iter().any(|token| token.is_any(&["*", "/", "-", "+", "sum", "avg"]));
-            self.found.blurs.extend(level.blur(self.dialect, self.sql, &is_computed));
+            let first = self.tokens.partition_point(|own| own.start < body[0].start);
+            self.found.sorted.push(first..first + body.len());
         }
         edit.push(level.append_keys(&self.key(body)));
         self.add(edit);
@@ -288,7 +295,7 @@ impl<'s> Finder<'s> {
             self.found.is_hidden = true;
             return;
         };
-        let end = tokens::outermost(arm).find(|(_, token)| token.is_any(&["UNION", "INTERSECT", "EXCEPT"]));
+        let end = tokens::outermost(arm).find(|(_, token)| token.is_any(&tokens::SET_OPERATORS));
         let end = arm[end.map_or(arm.len(), |(at, _)| at) - 1].end();
         self.add(vec![insert(arm[0].start, "("), insert(end, format!(" ORDER BY {keys})"))]);
     }
@@ -442,8 +449,7 @@ fn as_result(level: &Level<'_, '_>, key: &[Token<'_>]) -> Option<Splice> {
         arms::of(level.tokens).into_iter().map(|arm| Level::new(arm.tokens, &[]).results()).collect_vec();
     let position = |is_meant: &dyn Fn(&[Token<'_>], Option<&Token<'_>>) -> bool| {
         lists.iter().find_map(|results| {
-            let mut counted =
-                results.iter().take_while(|(expr, _)| !expr.last().is_some_and(|last| last.is("*")));
+            let mut counted = results.iter().take_while(|(expr, _)| !is_star(expr));
             counted.position(|(expr, alias)| is_meant(expr, *alias))
         })
     };

@@ -2,12 +2,8 @@
 
 use itertools::Itertools;
 
-use super::instruments::BLUR;
 use crate::sql::dialect::Dialect;
-use crate::sql::tokens::{self, Token, TokenKind};
-
-const CLAUSE_ENDS: [&str; 10] =
-    ["FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT", "UNION", "INTERSECT", "EXCEPT"];
+use crate::sql::tokens::{self, Token};
 
 /// Replaces the text between two offsets.
 #[derive(Clone, Debug)]
@@ -29,6 +25,11 @@ pub fn apply(sql: &str, edits: &[Edit]) -> String {
     tokens::spliced(sql, in_order.map(|splice| (splice.start..splice.end, &splice.text)))
 }
 
+/// Whether a result is `*` or `t.*`.
+pub fn is_star(result: &[Token<'_>]) -> bool {
+    result.last().is_some_and(|last| last.is("*"))
+}
+
 /// The tokens of one query or window, with the places of its own clauses.
 pub struct Level<'t, 'a> {
     pub tokens: &'t [Token<'a>],
@@ -41,15 +42,14 @@ pub struct Level<'t, 'a> {
 impl<'t, 'a> Level<'t, 'a> {
     pub fn new(tokens: &'t [Token<'a>], enders: &[&str]) -> Self {
         let find = |words: &[&str], from: usize| {
-            let is_clause =
-                |at: usize| at >= from && (at == 0 || !tokens[at - 1].is_any(&[".", "BY", ",", "AS"]));
-            tokens::outermost(tokens)
-                .find(|&(at, token)| token.is_any(words) && is_clause(at))
-                .map(|(at, _)| at)
+            // Words such as ROWS and OFFSET may also be names.
+            let is_name = |at: usize| at > 0 && tokens[at - 1].is_any(&["BY", ",", "AS"]);
+            let mut places = tokens::outermost(tokens).map(|(at, _)| at);
+            places.find(|&at| at >= from && tokens::opens_clause(tokens, at, words) && !is_name(at))
         };
         let order = find(&["ORDER"], 0);
         let order_end = find(enders, order.unwrap_or(0)).unwrap_or(tokens.len());
-        Self { tokens, order, order_end, is_compound: find(&["UNION", "INTERSECT", "EXCEPT"], 0).is_some() }
+        Self { tokens, order, order_end, is_compound: find(&tokens::SET_OPERATORS, 0).is_some() }
     }
 
     pub fn of_query(dialect: Dialect, tokens: &'t [Token<'a>]) -> Self {
@@ -111,54 +111,20 @@ impl<'t, 'a> Level<'t, 'a> {
         outer.next_if(|(_, token)| token.is_any(&["DISTINCT", "ALL"]));
         let start = outer.peek().map_or(self.tokens.len(), |(at, _)| *at);
         let end = outer
-            .find(|&(at, _)| tokens::opens_clause(self.tokens, at, &CLAUSE_ENDS))
+            .find(|&(at, _)| tokens::ends_results(self.tokens, at))
             .map_or(self.tokens.len(), |(at, _)| at);
         let split = |item: &'t [Token<'a>]| match item {
             [expr @ .., word, alias] if word.is("AS") => (expr, Some(alias)),
             [expr @ .., alias]
                 if alias.is_name()
                     && !alias.is_any(&["END", "ISNULL", "NOTNULL", "NULL"])
-                    && tokens::is_whole_value(expr) =>
+                    && tokens::value_ends(expr).last() == Some(true) =>
             {
                 (expr, Some(alias))
             }
             _ => (item, None),
         };
         tokens::split_at_commas(&self.tokens[start..end]).into_iter().map(split).collect()
-    }
-
-    /// Rounds each wanted sort key, so that keys which differ only by rounding noise tie.
-    pub fn blur(&self, dialect: Dialect, sql: &str, is_wanted: &dyn Fn(&[Token<'_>]) -> bool) -> Vec<Edit> {
-        let results = if self.is_compound { return Vec::new() } else { self.results() };
-        let blurred = |key: &[Token<'_>]| {
-            let has_star = |results: &[(&[Token<'_>], _)]| {
-                results.iter().any(|(expr, _)| expr.last().is_some_and(|last| last.is("*")))
-            };
-            // To SQLite, a column from an earlier star comes before an alias, as it does inside a call.
-            let mut is_hidden = false;
-            let meant = match key {
-                [position] if position.kind == TokenKind::Number => {
-                    let position: usize = position.text.parse().ok()?;
-                    results.get(..position).filter(|before| !has_star(before))?.last()?.0
-                }
-                [name] if name.is_name() => {
-                    let is_its_alias = |alias: &Token<'_>| alias.names(&name.unquoted());
-                    match results.iter().position(|(_, alias)| alias.is_some_and(is_its_alias)) {
-                        Some(at) => {
-                            is_hidden = dialect == Dialect::Sqlite && has_star(&results[..at]);
-                            results[at].0
-                        }
-                        None => key,
-                    }
-                }
-                _ => key,
-            };
-            let text = format!("{BLUR}({})", tokens::span(sql, if is_hidden { key } else { meant }));
-            let splice = Splice { start: key.first()?.start, end: key.last()?.end(), text };
-            let hides_a_query = key.iter().any(|token| token.is_any(&["SELECT", "OVER"]));
-            (is_wanted(meant) && !hides_a_query).then(|| vec![splice])
-        };
-        self.sort_keys().into_iter().filter_map(blurred).collect()
     }
 
     /// Makes all before the sort keys a subquery, since a compound may only be sorted by its results.

@@ -5,6 +5,7 @@
 
 mod aligned;
 pub mod arms;
+pub mod blurs;
 pub mod choices;
 mod familiar;
 mod feeds;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::arms::{Aggregate, Arm, are_same};
 use super::instruments::{RANKED, TIEBREAK};
-use super::level::{Edit, Level, Splice, insert};
+use super::level::{Edit, Level, Splice, insert, is_star};
 use crate::sql::tokens::{self, Token, TokenKind, Words};
 
 /// The words of an expression that name no column. One that is missing here only costs a needless test.
@@ -28,7 +28,6 @@ pub enum Pick {
 /// `sort_keys` are those of its query, if they are its own and their order shows.
 pub fn of(sql: &str, arm: Arm<'_, '_>, sort_keys: &[&[Token<'_>]], may_collate: bool) -> [Pick; 2] {
     let results = Level::new(arm.tokens, &[]).results();
-    let is_star = |expr: &[Token<'_>]| expr.last().is_some_and(|last| last.is("*"));
     let is_result = |key: &[Token<'_>]| {
         matches!(key, [only] if only.kind == TokenKind::Number)
             || results.iter().any(|(expr, alias)| {
@@ -115,25 +114,27 @@ fn has_bare_column(arm: Arm<'_, '_>, sort_keys: &[&[Token<'_>]]) -> bool {
     let is_key = |expr: &[Token<'_>]| keys.iter().any(|key| are_same(key, expr) || is_same_column(key, expr));
     let is_numbered =
         |at: usize| keys.iter().any(|key| matches!(key, [only] if only.text == (at + 1).to_string()));
-    let is_bare = |term: &[Token<'_>], at: usize| {
+    let is_bare = |term: &[Token<'_>], at: usize, follows_value: bool| {
         let (token, is) =
             (term[at], |at: usize, words: &[&str]| term.get(at).is_some_and(|own| own.is_any(words)));
         let is_aggregated =
             aggregates.iter().any(|call| (call.tokens[0].start..end_of(call.tokens)).contains(&token.start));
-        let is_star = token.is("*") && at + 1 == term.len();
+        let is_every_column = at + 1 == term.len() && is_star(term);
         let is_other_name = is(at + 1, &["(", "."]) || (at > 0 && is(at - 1, &["AS", "COLLATE"]));
-        let follows_value = || term[..at].iter().rfind(|own| !own.is("NOT")).is_some_and(Token::ends_value);
         let is_keyword = KEYWORDS.has(token.text)
-            || (token.is_any(&AFTER_VALUES) && follows_value())
+            || (token.is_any(&AFTER_VALUES) && follows_value)
             || (token.is("PARTITION") && is(at + 1, &["BY"]))
             || (token.is("BY") && is(at.wrapping_sub(1), &["ORDER", "PARTITION"]));
         let is_column = token.is_name() && !is_keyword && !is_other_name;
         let start = if at > 1 && is(at - 1, &["."]) { at - 2 } else { at };
-        !is_aggregated && (is_star || (is_column && !is_key(&term[start..=at])))
+        !is_aggregated && (is_every_column || (is_column && !is_key(&term[start..=at])))
     };
     let results =
         Level::new(arm.tokens, &[]).results().into_iter().enumerate().filter(|(at, _)| !is_numbered(*at));
     let terms = results.map(|(_, (expr, _))| expr).chain([arm.clause("HAVING"), arm.clause("WINDOW")]);
-    let has_bare = |term: &[Token<'_>]| !is_key(term) && (0..term.len()).any(|at| is_bare(term, at));
+    let has_bare = |term: &[Token<'_>]| {
+        let mut places = (0..term.len()).zip([false].into_iter().chain(tokens::value_ends(term)));
+        !is_key(term) && places.any(|(at, follows_value)| is_bare(term, at, follows_value))
+    };
     terms.into_iter().any(has_bare) || sort_keys.iter().any(|key| has_bare(key))
 }

@@ -8,11 +8,14 @@ static BEFORE_VALUES: Words = Words::new(
     MOD NEXT NOT OFFSET ON OR REGEXP RETURNING RLIKE SELECT THEN TO WHEN WHERE ZONE",
 );
 /// Those of them that are no names where a value may start.
-const PREFIXES: [&str; 7] = ["BINARY", "CASE", "DISTINCT", "FROM", "INTERVAL", "NOT", "WHEN"];
+const PREFIXES: [&str; 8] = ["BINARY", "CASE", "DISTINCT", "FROM", "INTERVAL", "NOT", "SELECT", "WHEN"];
 /// After a value, these are operators too. Columns are often called so.
 const SOFT_OPERATORS: [&str; 4] = ["COLLATE", "MATCH", "OVER", "XOR"];
 const CLAUSES: [&str; 11] =
     ["SELECT", "FROM", "WHERE", "BY", "HAVING", "LIMIT", "OFFSET", "VALUES", "SET", "ON", "RETURNING"];
+/// What may follow a SELECT's results, in the order in which it is written.
+pub const LATER_CLAUSES: [&str; 7] = ["FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT"];
+pub const SET_OPERATORS: [&str; 3] = ["UNION", "INTERSECT", "EXCEPT"];
 
 impl Token<'_> {
     /// Whether an operator or an alias may follow it, and no value.
@@ -24,15 +27,19 @@ impl Token<'_> {
     }
 }
 
-/// Whether an expression is whole with its last token. Read from its start, a column such as `zone` is told from a keyword.
-pub fn is_whole_value(tokens: &[Token<'_>]) -> bool {
-    tokens.iter().fold(false, |has_value, token| match token.kind {
-        // NOT leaves the operator after it to come.
-        TokenKind::Word if has_value => {
-            token.is("NOT") || (token.ends_value() && !token.is_any(&SOFT_OPERATORS))
-        }
-        TokenKind::Word => !token.is_any(&PREFIXES),
-        _ => token.ends_value(),
+/// For each token of an expression, whether a value is whole with it. Read from the start, a column such as `zone` is
+/// told from a keyword.
+pub fn value_ends(tokens: &[Token<'_>]) -> impl Iterator<Item = bool> {
+    tokens.iter().scan(false, |has_value, token| {
+        *has_value = match token.kind {
+            // NOT leaves the operator after it to come.
+            TokenKind::Word if *has_value => {
+                token.is("NOT") || (token.ends_value() && !token.is_any(&SOFT_OPERATORS))
+            }
+            TokenKind::Word => !token.is_any(&PREFIXES),
+            _ => token.ends_value(),
+        };
+        Some(*has_value)
     })
 }
 
@@ -43,6 +50,11 @@ pub fn opens_clause(tokens: &[Token<'_>], at: usize, words: &[&str]) -> bool {
         && !is(at.wrapping_sub(1), ".")
         && !(is(at, "FROM") && is(at.wrapping_sub(1), "DISTINCT"))
         && (!is(at, "WINDOW") || is(at + 2, "AS"))
+}
+
+/// Whether a SELECT's results end before a position.
+pub fn ends_results(tokens: &[Token<'_>], at: usize) -> bool {
+    opens_clause(tokens, at, &LATER_CLAUSES) || opens_clause(tokens, at, &SET_OPERATORS)
 }
 
 /// Where the first clause of one of these keywords opens, outside any parenthesis.

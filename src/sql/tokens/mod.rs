@@ -10,7 +10,9 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
-pub use clauses::{Within, clause_start, is_whole_value, opens_clause, surroundings};
+pub use clauses::{
+    LATER_CLAUSES, SET_OPERATORS, Within, clause_start, ends_results, opens_clause, surroundings, value_ends,
+};
 
 /// What SQLite calls the hidden key of a row.
 pub const ROWID_NAMES: [&str; 3] = ["rowid", "oid", "_rowid_"];
